@@ -1,0 +1,26 @@
+# Each target does its own set-up. They need Python 3.11 or later, with venv.
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test models
+
+demo: .venv/has-demo
+	$(BIN)/aog demo
+
+test: .venv/has-test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports
+	$(BIN)/mypy
+	$(BIN)/pytest
+
+# DATA is a folder laid out as docs/models.md describes.
+models: .venv/has-demo
+	@test -n "$(DATA)" || { echo "usage: make models DATA=folder"; exit 2; }
+	$(BIN)/aog train grammars/face.aog "$(DATA)/faces/wider-train/train.json" \
+		--partial "$(DATA)/faces/mtfl/train.json" --background "$(DATA)/background" --seed 0 -o grammars/face.aogm
+
+.venv/has-%: pyproject.toml
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable ".[$*]"
+	touch $@

@@ -1,0 +1,1 @@
+"""The shipped grammars and their trained models."""

@@ -1,0 +1,124 @@
+"""The steps of training. Each adds examples or parameters, keyed by node and edge. Angles are in degrees."""
+
+from attrs import frozen
+
+from aogruntime.plan.terms import Branch, Edge, Scalar, Step
+
+
+@frozen
+class FromLabel:
+    """The annotations of one category that have these attributes."""
+
+    label: str
+    attributes: dict[str, Scalar]
+    axis: tuple[str, str] | None
+    """Keypoints that give the direction."""
+    tilt_keypoints: tuple[str, ...]
+    """Keypoints whose fit to their mean shape gives the tilt, if there is no axis."""
+
+
+@frozen
+class FromParent:
+    """One place in each example of the parent: at its keypoints, else at a labelled example, else at `at`."""
+
+    edge: Edge
+    keypoints: tuple[str, ...]
+    labelled: bool
+    at: tuple[float, float] | None
+    width: float | None
+    aspect: float
+    angle: float
+
+
+@frozen
+class AroundParts:
+    """The box round some parts' examples, scaled, and shifted by a fraction of its width."""
+
+    edges: tuple[Edge, ...]
+    scale: float
+    shift: tuple[float, float]
+
+
+@frozen
+class FromCases:
+    """An Or-node's examples are those of its cases."""
+
+    branches: tuple[Branch, ...]
+
+
+@frozen
+class FromChoice:
+    """A case without a label of its own takes the Or-node's examples that no other case has."""
+
+    parent: str
+    branch: Branch
+
+
+ExampleSource = FromLabel | FromParent | AroundParts | FromCases | FromChoice
+
+
+@frozen(kw_only=True)
+class Isolate(Step):
+    """Collect a node's examples (sec. 4.1)."""
+
+    node: str
+    source: ExampleSource
+
+
+@frozen(kw_only=True)
+class Locate(Step):
+    """Find a part in the parents whose labels lack it, so that sets with only boxes also teach its detector."""
+
+    node: str
+    edges: tuple[Edge, ...]
+    size: tuple[int, ...] | None
+    tolerance: float
+
+
+@frozen(kw_only=True)
+class FitAlpha(Step):
+    """Train a detector on the node's isolated examples (sec. 4.3)."""
+
+    node: str
+    kind: str
+    size: tuple[int, ...] | None
+    options: dict[str, int]
+    tolerance: float
+    """How far an object may be tilted from the nearest angle that is scanned."""
+    is_part: bool
+    """Parts vote, so their scans may let more false alarms through."""
+
+
+@frozen
+class Placed:
+    edge: Edge
+    rotation: tuple[float, float] | None
+    """The stated range of the part's angle in its parent."""
+
+
+@frozen(kw_only=True)
+class FitRelations(Step):
+    """Fit the Gaussians of each part in its parent (eq. 49-50) and between siblings (eq. 37-39)."""
+
+    node: str
+    parts: tuple[Placed, ...]
+    pairs: tuple[tuple[str, str], ...]
+    tolerance: float
+
+
+@frozen(kw_only=True)
+class FitSwitch(Step):
+    """Count how often each case occurs (eq. 4). Stated probabilities are kept."""
+
+    node: str
+    stated: dict[str, float | None]
+
+
+@frozen(kw_only=True)
+class Calibrate(Step):
+    """Fit the weights that turn the processes' evidence into probabilities, on held-back images."""
+
+    nodes: tuple[str, ...]
+
+
+TrainingStep = Isolate | Locate | FitAlpha | FitRelations | FitSwitch | Calibrate
