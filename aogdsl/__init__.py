@@ -1,0 +1,55 @@
+"""Write an object's And-Or grammar, train it from labelled images, and parse pictures.
+
+    model = aogdsl.train(aogdsl.compile(aogdsl.load("cat.aog")), ["train.json"])
+    for head in model.parse("photo.jpg"):
+        print(head.box, head.probability, head.parts["mouth"].state)
+
+Names load on first use, so that linting never waits for numpy.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from aogdsl.compiler import compile as compile
+    from aogdsl.diagnostics import GrammarError as GrammarError
+    from aogdsl.diagnostics import Problem as Problem
+    from aogdsl.ir import Grammar as Grammar
+    from aogdsl.ir.loading import load as load
+    from aogdsl.ir.loading import loads as loads
+    from aogdsl.linter import lint as lint
+    from aogdsl.models import load_model as load_model
+    from aogdsl.training import train as train
+    from aogruntime.drawing.parses import draw as draw
+    from aogruntime.errors import AogError as AogError
+    from aogruntime.graphs import Evidence as Evidence
+    from aogruntime.graphs import Parse as Parse
+    from aogruntime.graphs import State as State
+    from aogruntime.model import Model as Model
+    from aogruntime.plan import Plan as Plan
+
+_HOMES = {
+    "aogdsl.compiler": ["compile"],
+    "aogdsl.diagnostics": ["GrammarError", "Problem"],
+    "aogdsl.ir": ["Grammar"],
+    "aogdsl.ir.loading": ["load", "loads"],
+    "aogdsl.linter": ["lint"],
+    "aogdsl.models": ["load_model"],
+    "aogdsl.training": ["train"],
+    "aogruntime.drawing.parses": ["draw"],
+    "aogruntime.errors": ["AogError"],
+    "aogruntime.graphs": ["Evidence", "Parse", "State"],
+    "aogruntime.model": ["Model"],
+    "aogruntime.plan": ["Plan"],
+}
+_HOME_OF = {name: module for module, names in _HOMES.items() for name in names}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOME_OF:
+        raise AttributeError(f"module 'aogdsl' has no attribute {name!r}")
+    return getattr(import_module(_HOME_OF[name]), name)
+
+
+def __dir__() -> list[str]:
+    return sorted(_HOME_OF)

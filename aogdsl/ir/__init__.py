@@ -1,0 +1,157 @@
+"""The typed IR: a grammar as the And-Or graph of the papers' section 2.1.
+
+Angles are in degrees. Equality ignores source spans, so two grammars are equal if they say the same.
+"""
+
+import math
+from functools import cached_property
+from typing import Literal
+
+from attrs import field, frozen
+
+from aogdsl.diagnostics import Problem, Source, Span
+from aogruntime.plan.terms import Scalar
+
+Degrees = tuple[float, float]
+ANY_ANGLE: Degrees = (-180.0, 180.0)
+UPRIGHT: Degrees = (0.0, 0.0)
+
+
+@frozen
+class Located:
+    span: Span = field(eq=False, repr=False)
+
+
+@frozen
+class Reference(Located):
+    """The name of a node or of a slot, where it is used."""
+
+    name: str
+
+
+@frozen
+class Part(Located):
+    """A decomposition edge."""
+
+    slot: str
+    node: Reference
+    optional: bool = False
+    mirror: bool = False
+    keypoints: tuple[str, ...] = ()
+    at: tuple[float, float] | None = None
+    size: tuple[float, ...] | None = None
+    rotation: Degrees | None = None
+
+
+@frozen
+class Case(Located):
+    """A switching edge."""
+
+    name: str
+    node: Reference
+    mirror: bool = False
+    p: float | None = None
+
+
+@frozen
+class Alpha(Located):
+    """A terminating edge. Without a kind, training chooses."""
+
+    kind: str | None = None
+    size: tuple[int, ...] | None = None
+    options: dict[str, int] = field(factory=dict)
+
+
+@frozen
+class Relation(Located):
+    """A relation edge between two slots."""
+
+    first: Reference
+    second: Reference
+
+
+@frozen
+class Beta(Located):
+    min_parts: int | None = None
+
+
+@frozen
+class Gamma(Located):
+    parents: tuple[Reference, ...] = ()
+    """None named means every parent."""
+
+
+@frozen
+class Label(Located):
+    name: str
+    attributes: dict[str, Scalar]
+
+
+@frozen
+class Around(Located):
+    parts: tuple[Reference, ...]
+    scale: float = 1.0
+    shift: tuple[float, float] = (0.0, 0.0)
+
+
+@frozen
+class Node(Located):
+    kind: Literal["and", "or", "terminal"]
+    name: str
+    label: Label | Around | None = None
+    axis: tuple[str, str] | None = None
+    rotation: Degrees | None = None
+    alpha: Alpha | None = None
+    beta: Beta | None = None
+    gamma: Gamma | None = None
+    parts: tuple[Part, ...] = ()
+    cases: tuple[Case, ...] = ()
+    relations: tuple[Relation, ...] = ()
+
+    @property
+    def children(self) -> tuple[Reference, ...]:
+        return (*(part.node for part in self.parts), *(case.node for case in self.cases))
+
+    @property
+    def required_parts(self) -> tuple[Part, ...]:
+        return tuple(part for part in self.parts if not part.optional)
+
+    @property
+    def min_parts(self) -> int:
+        """How many parts beta needs: by default half, rounded up, and at least two if there are two."""
+        required = len(self.required_parts)
+        return (self.beta and self.beta.min_parts) or max(math.ceil(required / 2), min(required, 2), 1)
+
+
+@frozen(slots=False)
+class Grammar(Located):
+    name: str
+    find: tuple[Reference, ...]
+    nodes: dict[str, Node]
+    """Those of a used grammar are named `alias.Node`."""
+    sources: tuple[Source, ...] = field(eq=False, repr=False)
+    problems: tuple[Problem, ...] = field(eq=False, repr=False)
+    """What was wrong with the text. The statements at fault are left out, and `lint` reports them."""
+
+    @cached_property
+    def _uses(self) -> dict[str, list[tuple[Node, Part | Case]]]:
+        uses: dict[str, list[tuple[Node, Part | Case]]] = {}
+        for node in self.nodes.values():
+            edges: tuple[Part | Case, ...] = (*node.parts, *node.cases)
+            for edge in edges:
+                uses.setdefault(edge.node.name, []).append((node, edge))
+        return uses
+
+    def slots_of(self, name: str) -> list[tuple[Node, Part]]:
+        """The And-nodes of which this node is a part, each with the edge."""
+        return [(node, edge) for node, edge in self._uses.get(name, ()) if isinstance(edge, Part)]
+
+    def choices_of(self, name: str) -> list[tuple[Node, Case]]:
+        """The Or-nodes of which this node is a case, each with the edge."""
+        return [(node, edge) for node, edge in self._uses.get(name, ()) if isinstance(edge, Case)]
+
+    def predictors_of(self, name: str) -> list[tuple[Node, Part]]:
+        """The slots from which gamma may predict this node."""
+        gamma = self.nodes[name].gamma
+        named = {parent.name for parent in gamma.parents} if gamma else set()
+        return [(node, part) for node, part in self.slots_of(name) if gamma and (not named or node.name in named)]

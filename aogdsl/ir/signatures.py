@@ -1,0 +1,25 @@
+"""What each statement takes."""
+
+from typing import Any
+
+from aogdsl.ir.values import Reader, angles, number, reference, several, string, whole
+
+Signature = dict[str, Reader[Any]]
+
+_POINT = several(number(-100, 100), 2, 2)
+_WINDOW = several(whole(8, 128, "px"), 1, 2)
+
+PART: Signature = {
+    "keypoints": several(string),
+    "at": _POINT,
+    "size": several(number(0.01, 10), 1, 2),
+    "rotation": angles,
+}
+CASE: Signature = {"p": number(0.0001, 1)}
+BETA: Signature = {"min_parts": whole(1, 1000)}
+GAMMA: Signature = {"from": several(reference)}
+AROUND: Signature = {"part": several(reference), "scale": number(0.1, 100), "shift": _POINT}
+ALPHA_KINDS: dict[str, Signature] = {
+    "boosted": {"size": _WINDOW, "trees": whole(1, 10_000)},
+    "active_basis": {"size": _WINDOW, "elements": whole(1, 500), "orientations": whole(4, 32)},
+}

@@ -1,0 +1,40 @@
+"""A relation joins two different parts, once. A second would count the same evidence twice."""
+
+from aogdsl.ir import Grammar
+from aogdsl.linter.rules import Finding, Findings
+
+BAD = """
+find Mug
+and Mug {
+  label "mug"
+  alpha
+  part handle: Handle(keypoints = "handle")
+  part rim: Handle(keypoints = "rim")
+  relate handle, rim
+  relate rim, handle
+}
+terminal Handle { alpha  gamma }
+"""
+GOOD = """
+find Mug
+and Mug {
+  label "mug"
+  alpha
+  part handle: Handle(keypoints = "handle")
+  part rim: Handle(keypoints = "rim")
+  relate handle, rim
+}
+terminal Handle { alpha  gamma }
+"""
+
+
+def check(grammar: Grammar) -> Findings:
+    for node in grammar.nodes.values():
+        seen = set()
+        for relation in node.relations:
+            ends = frozenset((relation.first.name, relation.second.name))
+            if len(ends) == 1:
+                yield Finding(relation, f"`{relation.first.name}` is related to itself")
+            elif ends in seen:
+                yield Finding(relation, f"`{relation.first.name}` and `{relation.second.name}` are already related")
+            seen.add(ends)

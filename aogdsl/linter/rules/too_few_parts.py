@@ -1,0 +1,31 @@
+"""Beta needs `min_parts` parts, and optional ones do not count."""
+
+from aogdsl.ir import Grammar
+from aogdsl.linter.rules import Finding, Findings
+
+BAD = """
+find Mug
+and Mug {
+  label "mug"
+  beta(min_parts = 2)
+  part handle: Handle(keypoints = "handle")
+}
+terminal Handle { alpha  gamma }
+"""
+GOOD = """
+find Mug
+and Mug {
+  label "mug"
+  beta(min_parts = 1)
+  part handle: Handle(keypoints = "handle")
+}
+terminal Handle { alpha  gamma }
+"""
+
+
+def check(grammar: Grammar) -> Findings:
+    for node in grammar.nodes.values():
+        if node.beta and node.min_parts > (count := len(node.required_parts)):
+            yield Finding(
+                node.beta, f"beta needs {node.min_parts} of the required parts, but `{node.name}` has {count}"
+            )

@@ -1,0 +1,37 @@
+"""A grammar is past a limit.
+
+It may nest 32 nodes deep and use 100 other grammars. One parse may hold 5,000 nodes, counting a shared node each time.
+"""
+
+from graphlib import CycleError, TopologicalSorter
+
+from aogdsl.ir import Grammar
+from aogdsl.linter.rules import Finding, Findings
+
+MAX_DEPTH = 32
+MAX_PARSE_NODES = 5000
+
+BAD = "find N0\n" + "".join(f"and N{k} {{ part inner: N{k + 1} }}\n" for k in range(40)) + "terminal N40 { alpha }"
+GOOD = """
+find Cup
+terminal Cup { label "cup"  alpha }
+"""
+
+
+def check(grammar: Grammar) -> Findings:
+    depth: dict[str, int] = {}
+    size: dict[str, int] = {}
+    graph = {name: [child.name for child in node.children] for name, node in grammar.nodes.items()}
+    try:
+        order = [name for name in TopologicalSorter(graph).static_order() if name in graph]
+    except CycleError:
+        return
+    for name in order:
+        depth[name] = 1 + max((depth.get(child, 0) for child in graph[name]), default=0)
+        size[name] = 1 + sum(size.get(child, 0) for child in graph[name])
+        if depth[name] > MAX_DEPTH:
+            yield Finding(grammar.nodes[name], f"`{name}` nests more than {MAX_DEPTH} nodes deep")
+            return
+        if size[name] > MAX_PARSE_NODES:
+            yield Finding(grammar.nodes[name], f"a parse of `{name}` would hold over {MAX_PARSE_NODES:,} nodes")
+            return
