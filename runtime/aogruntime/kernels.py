@@ -1,0 +1,36 @@
+"""How hot loops are compiled.
+
+Kernels are serial and release the GIL, so that one thread pool can run them. numba's cache does not notice edits to
+a callee in another file, so a kernel calls only kernels of its own file.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """Compile `function` on its first call, and keep the machine code on disk."""
+    compiled = numba.njit(nogil=True, fastmath=True, error_model="numpy")(function)
+    with suppress(RuntimeError):  # No folder is writable: compile in every process instead.
+        compiled.enable_caching()
+    return cast(Function, compiled)
+
+
+@contextmanager
+def on_first_compilation(notify: Callable[[], None]) -> Iterator[None]:
+    """Call `notify` once if, inside the block, a kernel is compiled and not read from the cache."""
+    pending = [notify]
+
+    def started(_: object) -> None:
+        with suppress(IndexError):
+            pending.pop()()
+
+    listener = type("Notice", (event.Listener,), {"on_start": staticmethod(started), "on_end": lambda *_: None})
+    with event.install_listener("numba:compile", listener()):
+        yield

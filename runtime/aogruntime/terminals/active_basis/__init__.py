@@ -1,0 +1,1 @@
+"""`alpha active_basis`: the papers' generative template (sec. 4.3)."""

@@ -1,0 +1,1 @@
+"""`alpha boosted`: boosted trees with early rejection."""
