@@ -1,0 +1,85 @@
+"""Parse graphs: the answer to a parse."""
+
+from enum import StrEnum
+from typing import Any
+
+from attrs import frozen
+
+from aogruntime.plan.terms import Process
+
+Point = tuple[float, float]
+
+
+class State(StrEnum):
+    SEEN = "seen"
+    """Its own image evidence supports it."""
+    PREDICTED = "predicted"
+    """Placed by its parent, but too small to check or outside the picture."""
+    MISSING = "missing"
+    """Looked for where it should be, and not found. The box says where."""
+
+
+@frozen
+class Evidence:
+    """Log odds from each process. They add up to the score."""
+
+    alpha: float
+    beta: float
+    gamma: float
+    prior: float
+
+
+@frozen
+class Parse:
+    """An object, or one of its parts, or its context. Coordinates are pixels of the image as a viewer shows it."""
+
+    node: str
+    label: str | None
+    state: State
+    box: tuple[float, float, float, float]
+    """Upright: x, y, width, height."""
+    angle: float
+    """Degrees, clockwise on screen."""
+    corners: tuple[Point, Point, Point, Point]
+    """Of the turned box, clockwise from its own top left."""
+    mirrored: bool
+    score: float
+    probability: float
+    """For a part or a context, from its own evidence alone and at even prior odds."""
+    case: str | None
+    """The Or-case taken. Nested choices are joined by dots."""
+    parts: dict[str, "Parse"]
+    keypoints: dict[str, Point]
+    """Its own and those of all its parts."""
+    context: "Parse | None" = None
+    evidence: Evidence | None = None
+    """Only objects have it."""
+    found_by: tuple[Process, ...] = ()
+    """The processes that proposed the object."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """The parse as JSON values."""
+        plain: dict[str, Any] = {
+            "node": self.node,
+            "label": self.label,
+            "state": self.state.value,
+            "box": rounded(self.box),
+            "angle": round(self.angle, 2),
+            "corners": [rounded(corner) for corner in self.corners],
+            "mirrored": self.mirrored,
+            "score": self.score,
+            "probability": self.probability,
+            "case": self.case,
+            "keypoints": {name: rounded(point) for name, point in self.keypoints.items()},
+            "parts": {slot: part.to_dict() for slot, part in self.parts.items()},
+        }
+        if self.evidence:
+            plain["evidence"] = {name: getattr(self.evidence, name) for name in ("alpha", "beta", "gamma", "prior")}
+            plain["found_by"] = list(self.found_by)
+        if self.evidence or self.context:
+            plain["context"] = self.context and self.context.to_dict()
+        return plain
+
+
+def rounded(coordinates: tuple[float, ...]) -> list[float]:
+    return [round(value, 2) for value in coordinates]

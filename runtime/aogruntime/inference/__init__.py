@@ -1,0 +1,1 @@
+"""Parsing: runs a plan's inference steps on one picture."""

@@ -1,0 +1,96 @@
+"""Alpha in given places: cut a patch at each, at the detector's own scale and upright, and search it."""
+
+import functools
+import math
+
+import numpy as np
+from attrs import frozen
+
+from aogruntime import poses
+from aogruntime.arrays import Floats, Ints, Mask
+from aogruntime.features.patches import Patches
+from aogruntime.features.pyramid import SCALE_STEP, mostly_inside
+from aogruntime.features.sampling import Picture
+from aogruntime.parameters import Detector, Placement
+from aogruntime.poses import Poses
+from aogruntime.workers import Workers
+
+SMALLEST_VISIBLE = 0.55
+"""A node narrower than this share of its detector's window is too small to check."""
+
+_REACH = 2.5  # Standard deviations.
+_MOST_PIXELS = 24
+_SCALE_STEP = SCALE_STEP**1.5
+_ANGLE_STEP = math.radians(25)
+_STRIP = 48
+_AVERAGED = 5
+
+
+def scan_spread(detector: Detector) -> Placement:
+    """How far from a proposal its node may really be."""
+    off = 1.2 / detector.terminal.window[0]
+    return Placement(poses.make(0, 0), np.diag(np.square([off, off, 0.07, 0.15])))
+
+
+def is_visible(picture: Picture, detector: Detector, at: Poses) -> Mask:
+    width, height = detector.terminal.window
+    return (at[:, poses.WIDTH] >= SMALLEST_VISIBLE * width) & mostly_inside(picture, at, height / width, overhang=0.35)
+
+
+@frozen(eq=False)
+class _Search:
+    patches: Patches
+    views: Poses
+    """The scales and angles at which to cut patches."""
+    cells: Ints
+    """(windows, 2): rows and columns to try in each patch."""
+    moves: Poses
+    """(views, windows, 5): each try in the frame of the expected pose."""
+    penalty: Floats
+
+
+@functools.lru_cache(maxsize=1024)
+def _plan_search(detector: Detector, covariance: bytes) -> _Search:
+    spread = Placement(poses.make(0, 0), np.frombuffer(covariance).reshape(4, 4))
+    features, window = detector.terminal.features, detector.terminal.window
+    cell = features.cell / window[0]
+    reach = int(np.clip(_REACH * spread.deviations[:2].max() / cell, 1, _MOST_PIXELS // features.cell))
+    cells = np.mgrid[-reach : reach + 1, -reach : reach + 1].reshape(2, -1).T
+    shifts = poses.make(cells[:, 1] * cell, cells[:, 0] * cell)
+    near = (spread.penalty(shifts) >= -(_REACH**2) / 2) | (np.abs(cells).max(axis=1) <= 1)
+    scales = min(int(1.5 * spread.deviations[2] / math.log(_SCALE_STEP)), 3)
+    turns = min(int(1.8 * spread.deviations[3] / _ANGLE_STEP), 7)
+    views = poses.make(
+        0, 0, _SCALE_STEP ** np.arange(-scales, scales + 1)[:, None], np.arange(-turns, turns + 1) * _ANGLE_STEP
+    )
+    moves = poses.compose(views.reshape(-1, 1, 5), shifts[near])
+    return _Search(
+        Patches(features, window, reach), views.reshape(-1, 5), cells[near] + reach, moves, spread.penalty(moves)
+    )
+
+
+def probe(picture: Picture, detector: Detector, at: Poses, spread: Placement, workers: Workers) -> tuple[Poses, Floats]:
+    """The best pose near each of `at`, and its raw score.
+
+    Both are means over the few best adjacent windows: a true object scores well in several, and a fluke in one.
+    """
+    search = _plan_search(detector, spread.covariance.tobytes())
+    bonus = search.penalty[len(search.views) // 2] / detector.slope
+
+    def run(frames: Poses) -> Floats:
+        channels = search.patches.features(search.patches.cut(picture, frames))
+        starts = np.arange(len(frames))[:, None] * search.patches.pitch + search.cells @ (channels.shape[2], 1)
+        return detector.terminal.probe(channels, starts, bonus)
+
+    frames = at if len(search.views) == 1 else poses.compose(at[:, None], search.views).reshape(-1, 5)
+    strips = workers.map(run, (frames[first : first + _STRIP] for first in range(0, len(frames), _STRIP)))
+    scores = np.concatenate([np.empty((0, len(bonus))), *strips]).reshape(len(at), search.penalty.size)
+    merit = detector.slope * scores + search.penalty.ravel()
+    best = np.argsort(-merit, axis=1, kind="stable")[:, :_AVERAGED]
+    rows = np.arange(len(at))[:, None]
+    merit, scores, moves = merit[rows, best], scores[rows, best], search.moves.reshape(-1, 5)[best]
+    cell = search.patches.features.cell / search.patches.window[0]
+    share = np.exp((merit - merit[:, :1]) / 2) * (np.abs(moves - moves[:, :1])[..., :2].max(axis=2) < 1.6 * cell)
+    move = moves[:, 0].copy()
+    move[:, :2] = (moves[..., :2] * share[..., None]).sum(axis=1) / share.sum(axis=1, keepdims=True)
+    return poses.compose(at, move), scores.mean(axis=1)

@@ -1,0 +1,58 @@
+"""Which levels of the pyramid a search for objects of some size needs."""
+
+import math
+
+from aogruntime import poses
+from aogruntime.features.pyramid import SCALE_STEP
+from aogruntime.parameters import Parameters
+from aogruntime.plan.inference import InferenceStep, Match, Merge, Predict, Ref, Scan, Suppress, Vote, inputs
+
+
+def _scale_to_object(steps: tuple[InferenceStep, ...], parameters: Parameters) -> dict[Ref, tuple[float, float]]:
+    """For each table of proposals, the least and the greatest width of the object over that of its rows."""
+    ratios: dict[Ref, tuple[float, float]] = {}
+
+    def note(table: Ref, low: float, high: float) -> None:
+        old = ratios.get(table, (low, high))
+        ratios[table] = min(low, old[0]), max(high, old[1])
+
+    for step in reversed(steps):
+        if isinstance(step, Merge) and step.reported:
+            note(step.out, 1, 1)
+        if isinstance(step, Match):
+            note(step.table, math.inf, math.inf)  # These propose no object, and may be wanted at any size.
+        if step.out not in ratios:
+            continue
+        low, high = ratios[step.out]
+        if isinstance(step, Vote):
+            for slot in step.slots:
+                width = parameters.placements[slot.edge.key].mean[poses.WIDTH]
+                note(slot.table, low / width, high / width)
+        elif isinstance(step, Predict):
+            width = parameters.placements[step.edge.key].mean[poses.WIDTH]
+            note(step.table, low * width, high * width)
+        elif isinstance(step, Merge | Suppress):
+            for table in inputs(step):
+                note(table, low, high)
+    return ratios
+
+
+def smallest_object(steps: tuple[InferenceStep, ...], parameters: Parameters) -> float:
+    """The width of the narrowest object that is proposed without enlarging the picture."""
+    ratios = _scale_to_object(steps, parameters)
+    scans = (step for step in steps if isinstance(step, Scan))
+    widths = (parameters.detectors[s.node].terminal.window[0] * 2**s.first_octave * ratios[s.out][0] for s in scans)
+    return float(min(widths, default=math.inf))
+
+
+def finest_steps(
+    steps: tuple[InferenceStep, ...], parameters: Parameters, min_size: float | None
+) -> tuple[float, dict[Ref, float]]:
+    """The image pixels to one pixel of the pyramid's first level, and of the finest level that each scan needs."""
+    first = min(1.0, min_size / smallest_object(steps, parameters)) if min_size else 1.0
+    ratios, finest = _scale_to_object(steps, parameters), {}
+    for step in steps:
+        if isinstance(step, Scan):
+            object_width = parameters.detectors[step.node].terminal.window[0] * ratios[step.out][1]
+            finest[step.out] = 0.999 * max(first * 2**step.first_octave, (min_size or 0) / object_width / SCALE_STEP)
+    return first, finest

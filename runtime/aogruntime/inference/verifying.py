@@ -1,0 +1,102 @@
+"""Whichever process proposed a node, all of them then score it. Every table here has one row for each proposal."""
+
+import attrs
+import numpy as np
+
+from aogruntime import poses
+from aogruntime.arrays import Array
+from aogruntime.features.sampling import Picture
+from aogruntime.inference import probing, proposing
+from aogruntime.inference.geometry import distinct, fit_to_parts, relation_scores
+from aogruntime.inference.tables import MISSING, Binding, Choice, Parses, Places, Proposals
+from aogruntime.parameters import ALPHA, GAMMA, PARTS, RELATIONS, Detector, Parameters, Placement, seen_from
+from aogruntime.plan.inference import Bind, Choose, Probe
+from aogruntime.workers import Workers
+
+_MIRROR = poses.make(0, 0, hand=-1)
+
+
+def place(table: Parses, placement: Placement) -> Places:
+    if table.slack is not None:
+        placement = Placement(placement.mean, placement.covariance + seen_from(placement.mean, table.slack))
+    return Places(poses.compose(table.poses, placement.mean), placement)
+
+
+def match(places: Places, candidates: Proposals) -> Places:
+    taken, _ = proposing.match(places.expected, places.spread, candidates, scanned=1)
+    return attrs.evolve(places, matched=np.vstack([candidates.poses, np.full(5, np.nan)])[taken])
+
+
+def probe(
+    step: Probe, at: Proposals | Places, picture: Picture, detector: Detector | None, aspect: float, workers: Workers
+) -> Parses:
+    if isinstance(at, Proposals):
+        start, spread, found_by = at.poses, None, at.found_by
+    else:
+        start, spread, found_by = at.expected, at.spread, np.zeros(len(at.expected), int)
+    unmatched = np.zeros(len(start), bool)
+    if isinstance(at, Places) and at.matched is not None:
+        unmatched = np.isnan(at.matched[:, 0])
+        start, spread = np.where(unmatched[:, None], start, at.matched), None
+    if step.mirrored:
+        start = poses.compose(start, _MIRROR)
+        spread = spread and Placement(_MIRROR, seen_from(_MIRROR, spread.covariance))
+
+    found, terms, known = start.copy(), np.zeros((len(start), 4)), np.zeros((len(start), 4))
+    if detector:
+        known[:, ALPHA] = visible = probing.is_visible(picture, detector, start)
+        rows = visible & ~unmatched
+        found[rows], raw = probing.probe(
+            picture, detector, start[rows], spread or probing.scan_spread(detector), workers
+        )
+        terms[rows, ALPHA], terms[visible & unmatched, ALPHA] = detector.log_ratio(raw), MISSING
+    fit = at.spread.penalty(poses.relative(at.expected, found)) if isinstance(at, Places) else np.zeros(len(start))
+    slack = spread.covariance if spread and not detector else None
+    aspects, prior, bound = np.full(len(start), aspect), np.zeros(len(start)), np.ones(len(start), bool)
+    return Parses(step.node, found, aspects, fit, terms, known, prior, bound, found_by, slack)
+
+
+def bind(step: Bind, own: Parses, parts: list[Parses], parameters: Parameters) -> Parses:
+    edges = [slot.edge for slot in step.slots]
+    at = np.stack([part.poses for part in parts], axis=1)
+    gains = np.stack([part.own_score + part.fit for part in parts], axis=1)
+    known = np.stack([part.checked for part in parts], axis=1)
+    seen = distinct(edges, at, gains, known & (gains > 0), parameters)
+    pairs, relations = relation_scores(step.node, edges, step.pairs, at, parameters)
+    binding = Binding(tuple(edges), tuple(parts), gains, known, seen, pairs, relations, step.min_parts)
+    if step.min_parts is None:
+        return attrs.evolve(own, binding=binding)
+    terms, counts = own.terms.copy(), own.known.copy()
+    terms[:, PARTS], terms[:, RELATIONS], counts[:, PARTS], bound = binding.terms(slice(None), seen)
+    expected = poses.compose(own.poses[:, None], poses.stack([parameters.placements[edge.key].mean for edge in edges]))
+    refined = fit_to_parts(own.poses, expected, at, seen, located=step.node in parameters.detectors)
+    return attrs.evolve(own, poses=refined, terms=terms, known=counts, bound=bound, binding=binding)
+
+
+def choose(step: Choose, tables: list[Parses], probabilities: dict[str, float]) -> Parses:
+    names = tuple(case.branch.name for case in step.cases)
+    priors = np.stack([table.prior + np.log(probabilities[name]) for name, table in zip(names, tables, strict=True)])
+    taken = (np.stack([table.own_score - table.prior + table.fit for table in tables]) + priors).argmax(axis=0)
+    rows = np.arange(len(taken))
+
+    def chosen(column: str) -> Array:
+        return np.stack([getattr(table, column) for table in tables])[taken, rows]
+
+    at = chosen("poses")
+    at[:, poses.HAND] *= np.where([case.branch.mirrored for case in step.cases], -1, 1)[taken]
+    columns = {name: chosen(name) for name in ("aspects", "fit", "terms", "known", "bound", "found_by")}
+    cases = Choice(names, tuple(tables), taken)
+    return Parses(step.node, at, prior=priors[taken, rows], cases=cases, **columns)  # type: ignore[arg-type]
+
+
+def surround(own: Parses, parents: list[Parses]) -> Parses:
+    """Eq. 52, with the parent that speaks most for the node."""
+    if not parents:
+        return own
+    gains = np.stack([parent.terms.sum(axis=1) + parent.fit for parent in parents])
+    checked = np.stack([parent.known.any(axis=1) for parent in parents])
+    taken = np.where(checked, gains, -np.inf).argmax(axis=0)
+    terms, known, rows = own.terms.copy(), own.known.copy(), np.arange(len(taken))
+    terms[:, GAMMA], known[:, GAMMA] = (gains * checked)[taken, rows], checked[taken, rows]
+    contexts = Choice(tuple(parent.node for parent in parents), tuple(parents), taken)
+    return attrs.evolve(own, terms=terms, known=known, contexts=contexts)

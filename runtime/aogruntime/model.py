@@ -1,0 +1,119 @@
+"""A trained model: a plan, its parameters, and the record of their making."""
+
+import functools
+import math
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+from attrs import field, frozen
+
+from aogruntime import archive, poses
+from aogruntime.errors import AogError, ImageError
+from aogruntime.features.sampling import Picture
+from aogruntime.files import replacing
+from aogruntime.graphs import Parse
+from aogruntime.images import MAX_PIXELS, ImageSource, load_gray
+from aogruntime.inference.assembly import assemble, probability
+from aogruntime.inference.executor import Executor, restrict
+from aogruntime.inference.pursuit import pursue
+from aogruntime.inference.sizes import smallest_object
+from aogruntime.parameters import Parameters, processes_key
+from aogruntime.plan import Plan
+from aogruntime.plan.inference import Pursue, processes_of
+from aogruntime.plan.terms import PROCESSES, Process
+from aogruntime.record import Record
+from aogruntime.validation import validate
+from aogruntime.workers import Workers
+
+_SIZE_SLACK = 0.9  # A measured width may fall this far short of the true one.
+
+
+@frozen(eq=False)
+class Model:
+    """Immutable. Threads may share it."""
+
+    plan: Plan = field(repr=lambda plan: repr(plan.name))
+    parameters: Parameters = field(repr=False)
+    record: Record = field(repr=False)
+
+    def __attrs_post_init__(self) -> None:
+        validate(self.plan, self.parameters)
+
+    @staticmethod
+    def load(path: Path) -> "Model":
+        return archive.read(path, Model)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model as one file. If that fails, a file already there stays whole."""
+        with replacing(Path(path)) as file:
+            archive.write(file, self)
+
+    @property
+    def finds(self) -> tuple[str, ...]:
+        """The nodes that are reported as objects."""
+        return tuple(step.node for step in self.plan.inference if isinstance(step, Pursue))
+
+    @property
+    def min_size(self) -> float:
+        """The width in pixels of the narrowest object that `parse` looks for by default."""
+        return smallest_object(self.plan.inference, self.parameters)
+
+    def parse(
+        self,
+        image: ImageSource,
+        threshold: float = 0.5,
+        threads: int | None = 1,
+        only: str | Iterable[str] | None = None,
+        min_size: float | None = None,
+    ) -> list[Parse]:
+        """The objects in a picture, the most probable first.
+
+        Args:
+            image: A path, a Pillow image, or an array that is gray, RGB or RGBA with channels last.
+            threshold: The least probability to report. It does not change the search.
+            threads: None uses every core. The number changes no result.
+            only: The processes of the `find` nodes to keep, such as "alpha,beta".
+            min_size: The width in pixels of the narrowest objects wanted. Above `Model.min_size` it saves time;
+                below, the picture is enlarged.
+        """
+        processes = self.check_settings(threshold, only, min_size)
+        executor = _executor(self, processes, min_size)
+        picture = Picture(load_gray(image))
+        if picture.width * picture.height > MAX_PIXELS * executor.first_step**2:
+            raise ImageError(f"finding objects of {min_size:g} px would enlarge the picture past {MAX_PIXELS:,} pixels")
+        with Workers(threads) as workers:
+            tables = executor.candidates(picture, workers)
+        objects = []
+        for node, table in tables.items():
+            wide_enough = table.poses[:, poses.WIDTH] >= _SIZE_SLACK * (min_size or 0)
+            accepted = pursue(table, self.parameters.weights[node][processes_key(processes)], wide_enough)
+            likely = [probability(sum(evidence)) >= threshold for evidence in accepted.evidence.tolist()]
+            objects += assemble(table, accepted[np.array(likely, bool)], self.parameters, self.plan.labels)
+        return sorted(objects, key=lambda found: -found.score)
+
+    def check_settings(
+        self, threshold: float, only: str | Iterable[str] | None, min_size: float | None
+    ) -> frozenset[Process]:
+        """Raise `AogError` if `parse` would refuse these settings. Returns the processes that they leave on."""
+        if not 0 <= threshold <= 1:
+            raise AogError(f"the threshold is a probability from 0 to 1, not {threshold}")
+        if min_size is not None and not 1 <= min_size < math.inf:
+            raise AogError(f"the least size is a width of 1 pixel or more, not {min_size}")
+        if only is None:
+            return frozenset(PROCESSES)
+        names = [name.strip().lower() for name in (only.split(",") if isinstance(only, str) else only)]
+        if unknown := [name for name in names if name not in PROCESSES]:
+            raise AogError(f"no process is named `{unknown[0]}`; they are alpha, beta and gamma")
+        processes = frozenset(process for process in PROCESSES if process in names)
+        if not any(processes & processes_of(self.plan.inference, node) for node in self.finds):
+            raise AogError(
+                f"{' or '.join(names) or 'no process'} cannot propose {' or '.join(self.finds)} in this grammar"
+            )
+        return processes
+
+
+@functools.lru_cache(maxsize=16)
+def _executor(model: Model, processes: frozenset[Process], min_size: float | None) -> Executor:
+    return Executor(restrict(model.plan.inference, processes), model.parameters, min_size)
