@@ -1,0 +1,39 @@
+"""Labelled images, whatever tool wrote them. Coordinates are in the pixels of the image as a viewer shows it."""
+
+from pathlib import Path
+
+from attrs import frozen
+
+from aogruntime.plan.terms import Scalar
+
+
+@frozen
+class Annotation:
+    category: str
+    box: tuple[float, float, float, float]
+    keypoints: dict[str, tuple[float, float]]
+    """Only those that were placed."""
+    attributes: dict[str, Scalar]
+    crowd: bool
+    """A region to ignore: neither an example nor background."""
+
+    @property
+    def occluded(self) -> bool:
+        return any(self.attributes.get(name) not in (None, 0, "0", "false", "no") for name in ("occluded", "occlusion"))
+
+
+@frozen
+class LabelledImage:
+    path: Path
+    id: int | str
+    size: tuple[int, int] | None
+    """Width and height, if the labels state them."""
+    annotations: tuple[Annotation, ...]
+
+
+@frozen
+class LabelSet:
+    path: Path
+    images: tuple[LabelledImage, ...]
+    category_ids: dict[str, int | str]
+    keypoint_names: dict[str, tuple[str, ...]]

@@ -1,0 +1,1 @@
+"""Training: runs a plan's training steps on labelled images."""

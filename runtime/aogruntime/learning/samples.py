@@ -1,0 +1,218 @@
+"""The windows that one node's detector learns from."""
+
+from collections.abc import Callable
+
+import numpy as np
+from attrs import frozen
+
+from aogruntime import poses
+from aogruntime.arrays import Bytes, Floats, Ints
+from aogruntime.errors import LabelError
+from aogruntime.features import Features
+from aogruntime.features.gradients import EDGES, SHADING, Gradients
+from aogruntime.features.patches import Patches
+from aogruntime.features.pyramid import mostly_inside
+from aogruntime.inference.probing import SMALLEST_VISIBLE
+from aogruntime.inference.proposing import suppress
+from aogruntime.learning import mining
+from aogruntime.learning.scenes import Scene, Scenes
+from aogruntime.learning.variation import jitter, relight
+from aogruntime.parameters import Detector
+from aogruntime.plan.training import FitAlpha
+from aogruntime.poses import Poses
+from aogruntime.terminals import Terminal
+from aogruntime.workers import Workers
+
+_SMALLEST_EXAMPLE = 0.75  # Of the window. Smaller ones are left to gamma (sec. 4.1).
+_STRIP = 256
+_MINED_MEGAPIXELS = 300
+_THRESHOLD_MEGAPIXELS = 25
+_OBJECT_ALARMS = 40  # False proposals in a megapixel. Each costs a probe of every node in the parse.
+_PART_ALARMS = 200
+_ASYMMETRY = 0.15
+
+Search = Callable[[Scene, np.random.Generator], tuple[Poses, Floats]]
+
+
+@frozen(eq=False)
+class Sites:
+    """Poses in many scenes."""
+
+    scenes: Ints
+    poses: Poses
+
+    def __len__(self) -> int:
+        return len(self.scenes)
+
+    def __getitem__(self, rows: Ints) -> "Sites":
+        return Sites(self.scenes[rows], self.poses[rows])
+
+    @staticmethod
+    def join(groups: "list[Sites]") -> "Sites":
+        scenes = np.concatenate([np.empty(0, int), *(group.scenes for group in groups)])
+        return Sites(scenes, poses.stack([group.poses for group in groups]))
+
+
+class NodeSamples:
+    def __init__(
+        self, step: FitAlpha, window: tuple[int, int], scenes: Scenes, random: np.random.Generator, workers: Workers
+    ) -> None:
+        self.step, self.window, self.scenes, self.random, self.workers = step, window, scenes, random, workers
+        self.aspect, self.is_part = window[1] / window[0], step.is_part
+        self._train, self._held_back = self._isolated(False), self._isolated(True)
+        self.examples = len(self._train[0])
+        if not self.examples:
+            raise LabelError(f"{step.origin}: no example of `{step.node}` is left once some images are held back")
+        if not len(self._held_back[0]):
+            self._held_back = self._train
+        self._backdrops = [index for index, scene in enumerate(scenes) if scene.complete and not scene.held_back]
+        if not self._backdrops:
+            raise LabelError("there is nothing to learn the background from: add fully labelled images or a background")
+        unseen = [index for index, scene in enumerate(scenes) if scene.complete and scene.held_back]
+        self._unseen_backdrops = unseen or self._backdrops
+        self.symmetric = self._looks_symmetric()
+
+    def _isolated(self, held_back: bool) -> tuple[Sites, Floats]:
+        """The examples that alpha alone should find, and how far each may be tilted at random."""
+        found = [
+            (index, example)
+            for index, scene in enumerate(self.scenes)
+            if scene.held_back == held_back
+            for example in scene.examples.get(self.step.node, ())
+        ]
+        # A part is probed even when small, and its detector must know how it then looks.
+        least = (SMALLEST_VISIBLE if self.is_part else _SMALLEST_EXAMPLE) * self.window[0]
+        large = [pair for pair in found if pair[1].pose[poses.WIDTH] >= least]
+        clear = [pair for pair in large if not pair[1].occluded]
+        found = next((group for group in (clear, large) if 5 * len(group) >= len(found)), found)
+        sites = Sites(np.array([index for index, _ in found], int), poses.stack([e.pose for _, e in found]))
+        return sites, np.radians([self.step.tolerance * (1 if example.aligned else 0.5) for _, example in found])
+
+    def _looks_symmetric(self) -> bool:
+        """Whether the examples' mean is its own mirror image, so that mirrored examples are examples too."""
+        sites = self._train[0][self.random.permutation(self.examples)[:1000]]
+        mirrored = Sites(sites.scenes, sites.poses * (1, 1, 1, 1, -1))
+        plain, flipped = (self.windows(Gradients(), p)[:, [EDGES, SHADING]].astype(float) for p in (sites, mirrored))
+        mean, change = plain.mean(axis=0), plain - flipped
+        asymmetry = (change.mean(axis=0) ** 2 - change.var(axis=0) / len(plain)).sum()
+        pattern = ((mean - mean.mean(axis=(1, 2), keepdims=True)) ** 2).sum()
+        return bool(asymmetry < _ASYMMETRY * pattern)
+
+    def windows(self, features: Features, sites: Sites, vary: bool = False) -> Bytes:
+        patches = Patches(features, self.window)
+        order = np.argsort(sites.scenes, kind="stable")
+
+        def cut(job: tuple[Ints, int]) -> Bytes:
+            rows, seed = job
+            groups = np.split(rows, np.flatnonzero(np.diff(sites.scenes[rows])) + 1)
+            views = [patches.cut(self.scenes.picture(self._scene(sites, g[0])), sites.poses[g]) for g in groups]
+            strip = np.hstack(views)
+            return patches.windows(relight(strip, len(rows), np.random.default_rng(seed)) if vary else strip)
+
+        strips = np.array_split(order, len(order) // _STRIP + 1)
+        jobs = zip(strips, self.random.integers(2**62, size=len(strips)), strict=True)
+        blank = patches.windows(np.zeros(patches.size[::-1], np.uint8))
+        windows = np.empty((len(sites), *blank.shape[1:]), np.uint8)
+        if len(sites):
+            for rows, part in zip(strips, self.workers.stream(cut, jobs), strict=True):
+                windows[rows] = part
+        return windows
+
+    def _scene(self, sites: Sites, row: int) -> Scene:
+        return self.scenes.all[sites.scenes[row]]
+
+    def draw(self, held_back: bool, count: int, vary: bool = True) -> Sites:
+        """Every example about equally often."""
+        sites, tilts = self._held_back if held_back else self._train
+        rows = np.resize(self.random.permutation(len(sites)), count)
+        at = sites.poses[rows]
+        if self.symmetric:
+            at[:, poses.HAND] *= self.random.choice((-1, 1), count)
+        return Sites(sites.scenes[rows], jitter(at, 2 / self.window[0], tilts[rows], self.random) if vary else at)
+
+    def positives(self, features: Features, count: int, vary: bool = True) -> Bytes:
+        return self.windows(features, self.draw(False, count, vary), vary)
+
+    def held_back(self, features: Features, count: int) -> Bytes:
+        return self.windows(features, self.draw(True, count))
+
+    def negatives(self, features: Features, count: int) -> Bytes:
+        beside = [self._near_misses(count // 4)] if self.is_part else []
+        return self.windows(features, Sites.join([self.background(count), *beside]))
+
+    def background(self, count: int, held_back: bool = False) -> Sites:
+        backdrops = self._unseen_backdrops if held_back else self._backdrops
+
+        def anywhere(scene: Scene, random: np.random.Generator) -> tuple[Poses, Floats]:
+            picture, wanted = self.scenes.picture(scene), 2 * count // len(backdrops) + 2
+            at = mining.random_poses(picture, self.window, wanted, random)
+            at = at[
+                mostly_inside(picture, at, self.aspect) & mining.is_background(scene, self.step.node, at, self.aspect)
+            ]
+            return at, random.random(len(at))
+
+        found = self._best(anywhere, backdrops, count)
+        if not len(found):
+            raise LabelError(
+                f"the images hold no background for `{self.step.node}`: add a folder of pictures without it"
+            )
+        return found
+
+    def _near_misses(self, count: int) -> Sites:
+        sites = self.draw(False, count)
+        direction, distance = self.random.uniform(0, 2 * np.pi, count), self.random.uniform(0.3, 0.8, count)
+        moves = poses.make(distance * np.cos(direction), distance * np.sin(direction) * self.aspect)
+        moved = Sites(sites.scenes, poses.compose(sites.poses, moves))
+        wrong = np.ones(count, bool)
+        for index in np.unique(moved.scenes):  # Beside one part there may be another of its kind.
+            rows = np.flatnonzero(moved.scenes == index)
+            wrong[rows] = mining.is_background(
+                self.scenes.all[index], self.step.node, moved.poses[rows], self.aspect, 0.5
+            )
+        return moved[np.flatnonzero(wrong)]
+
+    def hard_negatives(self, terminal: Terminal, threshold: float, count: int, effort: float) -> Bytes:
+        chosen = self._up_to(effort * min(_MINED_MEGAPIXELS, count / 40), self._backdrops)
+
+        def fooled(scene: Scene, random: np.random.Generator) -> tuple[Poses, Floats]:
+            found = mining.scan_whole(self.scenes.picture(scene), Detector(terminal, threshold), random)
+            at, scores = found.poses, found.scores
+            keys = scores + random.gumbel(size=len(at))  # The best keys are a sample in proportion to exp(score).
+            rows = np.argsort(-keys)[: 40 * count // len(chosen) + 1000]
+            rows = rows[mining.is_background(scene, self.step.node, at[rows], self.aspect)][
+                : 6 * count // len(chosen) + 1
+            ]
+            return at[rows], keys[rows]
+
+        mined = self._best(fooled, chosen, count)
+        beside = [self._near_misses(count // 8)] if self.is_part else []
+        return self.windows(terminal.features, Sites.join([*beside, mined]))
+
+    def threshold(self, terminal: Terminal, lowest: float) -> float:
+        chosen = self._up_to(_THRESHOLD_MEGAPIXELS, self._unseen_backdrops)
+
+        def false_alarms(scene: Scene, random: np.random.Generator) -> tuple[Poses, Floats]:
+            picture = self.scenes.picture(scene)
+            peaks = suppress(picture, mining.scan_whole(picture, Detector(terminal, lowest), random), self.aspect)
+            peaks = peaks[mining.is_background(scene, self.step.node, peaks.poses, self.aspect)]
+            return peaks.poses, peaks.scores
+
+        scores = np.sort(np.concatenate([scores for _, scores in self._search(false_alarms, chosen)]))[::-1]
+        rate = _PART_ALARMS if self.is_part else _OBJECT_ALARMS
+        allowed = int(rate * sum(self.scenes.all[index].megapixels for index in chosen))
+        return float(scores[allowed]) if allowed < len(scores) else lowest
+
+    def _up_to(self, megapixels: float, indices: list[int]) -> list[int]:
+        """Some of these scenes at random, until they cover that area."""
+        shuffled: list[int] = self.random.permutation(indices).tolist()
+        area = np.cumsum([self.scenes.all[index].megapixels for index in shuffled])
+        return shuffled[: np.searchsorted(area, megapixels) + 1]
+
+    def _search(self, search: Search, indices: list[int]) -> list[tuple[Poses, Floats]]:
+        jobs = zip(indices, self.random.spawn(len(indices)), strict=True)
+        return self.workers.map(lambda job: search(self.scenes.all[job[0]], job[1]), jobs)
+
+    def _best(self, search: Search, indices: list[int], count: int) -> Sites:
+        found = self._search(search, indices)
+        sites = Sites(np.repeat(indices, [len(at) for at, _ in found]), poses.stack([at for at, _ in found]))
+        return sites[np.argsort(-np.concatenate([keys for _, keys in found]), kind="stable")[:count]]

@@ -1,0 +1,120 @@
+"""The training images, and the examples of each node in them."""
+
+import copy
+import threading
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import attrs
+import numpy as np
+from attrs import Factory, define
+
+from aogruntime.errors import LabelError
+from aogruntime.features.sampling import Picture
+from aogruntime.images import find_images, load_gray
+from aogruntime.labels import Annotation, LabelledImage, LabelSet
+from aogruntime.learning.variation import in_print
+from aogruntime.poses import Poses
+
+HELD_BACK_SHARE = 0.2
+_PRINTED_SHARE = 0.15
+_CACHED_MEGAPIXELS = 700  # Pictures past this are decoded again whenever they are needed.
+
+Box = tuple[float, float, float, float]
+
+
+@define(eq=False)
+class Example:
+    """One labelled or derived instance of a node: a node of an annotated parse graph."""
+
+    pose: Poses
+    aspect: float
+    keypoints: dict[str, tuple[float, float]] = Factory(dict)
+    """Those of the object that it belongs to."""
+    annotation: Annotation | None = None
+    occluded: bool = False
+    aligned: bool = False
+    """Its angle is known. Otherwise it is taken as upright."""
+    parts: dict[str, "Example"] = Factory(dict)
+    case: str | None = None
+
+
+@define(eq=False)
+class Scene:
+    image: LabelledImage
+    source: LabelSet | None
+    """None for a background picture."""
+    complete: bool
+    """Every object in it is labelled, so the rest is background."""
+    held_back: bool = False
+    print_seed: int | None = None
+    """Set in a copy of a scene that shows it in ink."""
+    megapixels: float = 0.0
+    """Known once the picture has been read."""
+    examples: defaultdict[str, list[Example]] = Factory(lambda: defaultdict(list))
+    unsure: defaultdict[str, list[Box]] = Factory(lambda: defaultdict(list))
+    """For each node, regions that may hold it unlabelled."""
+
+
+class Scenes:
+    def __init__(self, scenes: list[Scene]) -> None:
+        self.all = scenes
+        self._pictures: dict[Scene, Picture] = {}
+        self._room = [float(_CACHED_MEGAPIXELS)]
+        self._lock = threading.Lock()
+
+    def __iter__(self) -> Iterator[Scene]:
+        return iter(self.all)
+
+    @property
+    def sets(self) -> list[LabelSet]:
+        return list({id(scene.source): scene.source for scene in self.all if scene.source}.values())
+
+    def examples(self, node: str) -> list[tuple[Scene, Example]]:
+        return [(scene, example) for scene in self.all for example in scene.examples.get(node, ())]
+
+    def with_prints(self, random: np.random.Generator) -> "Scenes":
+        """These scenes and copies of some in ink, so that detectors also know drawings and poor scans."""
+        chosen = (scene for scene in self.all if not scene.held_back and random.random() < _PRINTED_SHARE)
+        extended = copy.copy(self)  # It shares the pictures.
+        extended.all = [*self.all, *(attrs.evolve(scene, print_seed=int(random.integers(2**62))) for scene in chosen)]
+        return extended
+
+    def picture(self, scene: Scene) -> Picture:
+        if picture := self._pictures.get(scene):
+            return picture
+        gray = load_gray(scene.image.path)
+        picture = Picture(gray if scene.print_seed is None else in_print(gray, scene.print_seed))
+        if scene.source and scene.image.size not in (None, (picture.width, picture.height)):
+            raise LabelError(
+                f"{scene.source.path} gives {scene.image.path} a width and height of {scene.image.size}, but as a "
+                f"viewer shows it, it has {picture.width, picture.height}. Was it resized or rotated after labelling?"
+            )
+        scene.megapixels = picture.megapixels
+        with self._lock:
+            if self._room[0] >= picture.megapixels:
+                self._room[0] -= picture.megapixels
+                self._pictures[scene] = picture
+        return picture
+
+
+def gather_scenes(
+    complete: Sequence[LabelSet], partial: Sequence[LabelSet], background: Path | None, random: np.random.Generator
+) -> Scenes:
+    """All the images, with a share held back from each set: from those with labels, and from those without."""
+    groups = [
+        [Scene(image, labels, is_complete) for image in labels.images if bool(image.annotations) == labelled]
+        for sets, is_complete in ((complete, True), (partial, False))
+        for labels in sets
+        for labelled in (True, False)
+    ]
+    if background is not None:
+        if not (paths := find_images(background)):
+            raise LabelError(f"{background}: not a folder with pictures in it")
+        groups.append([Scene(LabelledImage(path, path.name, None, ()), None, True) for path in paths])
+    for group in groups:
+        held = max(round(len(group) * HELD_BACK_SHARE), len(group) > 1)
+        for index in random.permutation(len(group))[:held]:
+            group[index].held_back = True
+    return Scenes([scene for group in groups for scene in group])

@@ -1,0 +1,51 @@
+"""Random changes of pose and light, which stretch few examples into many."""
+
+import cv2
+import numpy as np
+
+from aogruntime import poses
+from aogruntime.arrays import Bytes, Floats
+from aogruntime.features.pyramid import SCALE_STEP
+from aogruntime.poses import Poses
+
+_LEAST_TILT = np.radians(3)
+
+
+def jitter(at: Poses, cell: float, tolerance: float | Floats, random: np.random.Generator) -> Poses:
+    """The poses as a scan meets them: off by up to half a `cell` (in widths), half a level, and `tolerance` radians."""
+    x, y, scale = random.uniform(-0.5, 0.5, (3, len(at)))
+    tilt = random.triangular(-1, 0, 1, len(at)) * np.maximum(tolerance, _LEAST_TILT) * 1.2
+    return poses.compose(at, poses.make(x * cell, y * cell, SCALE_STEP**scale, tilt))
+
+
+def in_print(gray: Bytes, seed: int) -> Bytes:
+    """The picture as ink shows it: in hard tones, or as a line drawing."""
+    random = np.random.default_rng(seed)
+    pixels = gray.astype(np.float32)
+    detail = random.uniform(0.6, 1.6)
+    if random.random() < 0.5:
+        middle = 0.5 * cv2.blur(pixels, (81, 81)) + 0.5 * np.median(pixels) - random.uniform(0, 25)
+        inked = 128 + (pixels - middle) * random.uniform(4, 12)
+    else:
+        lines = cv2.GaussianBlur(pixels, (0, 0), detail) - cv2.GaussianBlur(pixels, (0, 0), 3 * detail)
+        inked = 255 + (lines + random.uniform(0, 3)) * random.uniform(10, 30)
+    return np.clip(inked, 0, 255).astype(np.uint8)
+
+
+def relight(strip: Bytes, patches: int, random: np.random.Generator) -> Bytes:
+    """Give each of the patches in a strip its own blur, gamma, side light, contrast and noise."""
+
+    def each(values: Floats) -> Floats:
+        return values.astype(np.float32)[:, None]
+
+    shape = len(strip), patches, -1
+    light: Floats = strip.astype(np.float32).reshape(shape)
+    blurred = cv2.GaussianBlur(strip, (7, 7), 1.3).reshape(shape)
+    light += each(np.maximum(random.uniform(-2, 1, patches), 0)) * (blurred - light)
+    light = 255 * (light / 255) ** each(np.exp(random.normal(0, 0.2, patches)))
+    slope = np.linspace(-1, 1, light.shape[2], dtype=np.float32)
+    light *= np.exp(slope * each(random.normal(0, 0.5, patches) * (random.random(patches) < 0.3)))
+    mean = light.mean(axis=(0, 2), keepdims=True)
+    light = mean + (light - mean) * each(np.exp(random.normal(0, 0.2, patches)))
+    light += each(np.maximum(random.uniform(-12, 12, patches), 0)) * (random.random(light.shape, np.float32) - 0.5)
+    return np.clip(light + 0.5, 0, 255).astype(np.uint8).reshape(strip.shape)
