@@ -1,0 +1,3 @@
+from aogdsl.cli import main
+
+main()

@@ -1,0 +1,50 @@
+"""What the subcommands share."""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from aogdsl.diagnostics import GrammarError
+from aogruntime.errors import AogError
+from aogruntime.files import replacing
+
+GrammarArgument = Annotated[str, typer.Argument(metavar="GRAMMAR", help="A .aog file, or a shipped name: face.")]
+OutputOption = Annotated[
+    Path | None, typer.Option("--output", "-o", help="Write to this file, not to standard output.")
+]
+ThreadsOption = Annotated[int | None, typer.Option(min=1, max=1024, show_default="every core", help="Threads to use.")]
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+def report(error: Exception) -> None:
+    say(str(error) if isinstance(error, GrammarError) else f"error: {error}")
+
+
+def refuse_to_overwrite(output: Path | None, inputs: Iterable[Path | str]) -> None:
+    if output and output.is_file() and any(Path(path).exists() and output.samefile(path) for path in inputs):
+        raise AogError(f"{output} is an input, and would be overwritten; choose another output")
+
+
+@contextmanager
+def results(output: Path | None) -> Iterator[Callable[[str], object]]:
+    """A function that writes text to the file, or to standard output."""
+    if output is None:
+        yield lambda text: print(text, end="", flush=True)
+    else:
+        with replacing(output) as file:
+            yield lambda text: file.write(text.encode(errors="backslashreplace"))
+
+
+def explain_first_run() -> AbstractContextManager[None]:
+    from aogruntime.kernels import on_first_compilation
+
+    return on_first_compilation(
+        lambda: say("Compiling the kernels for this processor. Later runs reuse them and start at once.")
+    )

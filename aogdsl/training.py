@@ -1,0 +1,57 @@
+"""Training from the user's side."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from aogdsl.compiler import compile
+from aogdsl.ir import Grammar
+from aogdsl.progress import Progress
+from aogruntime.errors import AogError
+from aogruntime.labels.coco import read_coco
+from aogruntime.learning import trainer
+from aogruntime.model import Model
+from aogruntime.plan import Plan
+from aogruntime.workers import Workers
+
+PathLike = str | os.PathLike[str]
+
+
+def train(
+    plan: Plan | Grammar,
+    labels: PathLike | Iterable[PathLike] = (),
+    *,
+    partial: PathLike | Iterable[PathLike] = (),
+    background: PathLike | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+    progress: bool = True,
+) -> Model:
+    """Train a model. `model.record` holds its figures on the images that were held back.
+
+    Args:
+        plan: What `compile` gives. A grammar is compiled first.
+        labels: COCO files in which every object is labelled. The rest of their images gives negatives.
+        partial: COCO files in which objects may be unlabelled, and which so give no negatives.
+        background: A folder of pictures without the object.
+        seed: The same seed and data give the same model, whatever the number of threads.
+        threads: None uses every core.
+        progress: Show progress on standard error.
+    """
+    complete_paths, partial_paths = _paths(labels), _paths(partial)
+    everything = [path.resolve() for path in (*complete_paths, *partial_paths)]
+    if not everything:
+        raise AogError("training needs at least one labels file")
+    if twice := [path for path in everything if everything.count(path) > 1]:
+        raise AogError(f"{twice[0]} is given twice, so held-back images would also be trained on")
+    if seed < 0:
+        raise AogError(f"the seed must not be negative, but is {seed}")
+    plan = compile(plan) if isinstance(plan, Grammar) else plan
+    complete, incomplete = ([read_coco(path) for path in paths] for paths in (complete_paths, partial_paths))
+    folder = None if background is None else Path(background)
+    with Workers(threads) as workers, Progress(shown=progress) as report:
+        return trainer.train(plan, complete, incomplete, folder, seed, workers, report)
+
+
+def _paths(given: PathLike | Iterable[PathLike]) -> list[Path]:
+    return [Path(given)] if isinstance(given, str | os.PathLike) else [Path(path) for path in given]

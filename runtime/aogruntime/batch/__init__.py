@@ -1,0 +1,1 @@
+"""Parsing many pictures, and writing what was found."""
