@@ -8,6 +8,7 @@ from aogdsl.compiler.drop_unused import drop_unused
 from aogdsl.compiler.lower import lower
 from aogdsl.compiler.name_values import name_values
 from aogdsl.compiler.order_steps import order_steps
+from aogdsl.compiler.prune_joins import prune_joins
 from aogdsl.compiler.reject_early import reject_early
 from aogdsl.compiler.scan_parts_coarsely import scan_parts_coarsely
 from aogdsl.compiler.share_work import share_work
@@ -19,7 +20,7 @@ from aogruntime.plan import Plan
 Pass = Callable[[Plan], Plan]
 
 EXACT: tuple[Pass, ...] = (share_work, drop_unused, order_steps)
-APPROXIMATE: tuple[Pass, ...] = (reject_early, scan_parts_coarsely)
+APPROXIMATE: tuple[Pass, ...] = (reject_early, scan_parts_coarsely, prune_joins)
 
 
 def compile(grammar: Grammar, naive: bool = False) -> Plan:

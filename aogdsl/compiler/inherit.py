@@ -1,4 +1,4 @@
-"""What each node takes from those round it: the angles at which it appears, and so the views to scan."""
+"""What each rigid node takes from those round it: the angles at which it appears, and so the views to scan."""
 
 import functools
 import math
@@ -13,7 +13,8 @@ from aogruntime.plan.terms import Edge
 class Inherited:
     def __init__(self, grammar: Grammar) -> None:
         self.grammar, self.reach = grammar, Reach(grammar)
-        self.used = self.reach.used()
+        self.used = [name for name in self.reach.used() if name not in grammar.geometric]
+        self.finds = list({found.name: found for found in grammar.find if found.name not in grammar.geometric}.values())
         self.rotation = functools.cache(self._rotation)
         self._from_parts = functools.cache(self._rotation_of_parts)
 

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from aogdsl.compiler.inherit import Inherited
+from aogdsl.compiler.lower_geometric import lower_geometric
 from aogdsl.compiler.lower_inference import lower_inference
 from aogdsl.compiler.lower_training import lower_training
 from aogdsl.ir import Grammar, Label
@@ -19,4 +20,12 @@ def lower(grammar: Grammar) -> Plan:
         path = Path(os.path.normpath(Path(source.path).absolute()))
         sources[path.relative_to(home).as_posix() if path.is_relative_to(home) else f".../{path.name}"] = source.text
     labels = {name: node.label.name for name, node in grammar.nodes.items() if isinstance(node.label, Label)}
-    return Plan(grammar.name, sources, labels, ("lower",), lower_training(inherited), lower_inference(inherited))
+    training, inference = lower_geometric(grammar)
+    return Plan(
+        grammar.name,
+        sources,
+        labels,
+        ("lower",),
+        lower_training(inherited) + training,
+        lower_inference(inherited) + inference,
+    )

@@ -15,7 +15,7 @@ MAX_STEPS = 100_000
 
 def lower_inference(inherited: Inherited) -> tuple[InferenceStep, ...]:
     lowering = _Lowering(inherited)
-    for found in {found.name: found for found in inherited.grammar.find}.values():
+    for found in inherited.finds:
         node, span = inherited.grammar.nodes[found.name], inherited.rotation(found.name)
         sources = lowering.from_below(node.name, span, False, None) + lowering.from_above(node, span)
         proposals = lowering.emit(ops.Merge, found, node=node.name, sources=sources, reported=True)

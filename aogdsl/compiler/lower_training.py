@@ -1,10 +1,10 @@
 """The training plan: examples first, each node's after those that they derive from, then what is fitted to them."""
 
-import functools
 from collections.abc import Iterator
 
 from aogdsl.compiler.inherit import Inherited, edge_of, kind_of, origin
 from aogdsl.ir import UPRIGHT, Around, Label, Node, Part
+from aogdsl.ir.reach import children_first
 from aogruntime.plan.terms import Branch
 from aogruntime.plan.training import (
     AroundParts,
@@ -24,29 +24,16 @@ from aogruntime.plan.training import (
 
 
 def lower_training(inherited: Inherited) -> tuple[TrainingStep, ...]:
-    grammar = inherited.grammar
-    upward = _children_first(inherited)
+    if not inherited.finds:
+        return ()
+    upward = children_first(inherited.grammar, inherited.used)
     downward = upward[::-1]
     return (
         *(step for node in upward for step in _own_examples(node, inherited)),
         *(step for node in downward for step in _examples_handed_down(node, inherited)),
         *(step for node in downward for step in _fits(node, inherited)),
-        Calibrate(origin=origin(grammar.find[0]), nodes=tuple(dict.fromkeys(found.name for found in grammar.find))),
+        Calibrate(origin=origin(inherited.finds[0]), nodes=tuple(found.name for found in inherited.finds)),
     )
-
-
-def _children_first(inherited: Inherited) -> list[Node]:
-    order: list[Node] = []
-
-    @functools.cache
-    def visit(name: str) -> None:
-        for child in reversed(inherited.grammar.nodes[name].children):
-            visit(child.name)
-        order.append(inherited.grammar.nodes[name])
-
-    for name in inherited.used:
-        visit(name)
-    return order
 
 
 def _own_examples(node: Node, inherited: Inherited) -> Iterator[Isolate]:

@@ -18,6 +18,12 @@ _HOLDS = {
     ops.Choose: "chosen",
     ops.Surround: "in_context",
     ops.Pursue: "objects",
+    ops.Segments: "found",
+    ops.Flats: "found",
+    ops.Join: "joined",
+    ops.Unite: "united",
+    ops.Sweep: "swept",
+    ops.Inspect: "inspected",
 }
 
 
@@ -36,6 +42,8 @@ def _stem(step: InferenceStep) -> str:
     match step:
         case ops.Pyramid() | ops.Channels() | ops.Match():
             return type(step).__name__.lower()
+        case ops.Compete():
+            return "figures"
         case ops.Predict(edge=edge):
             return f"{edge.node}.predicted"
         case ops.Place(edge=edge, upward=upward):

@@ -1,6 +1,7 @@
 """Plans as text, JSON and DOT."""
 
 import json
+from collections.abc import Iterator
 from typing import Any, Literal
 
 import attrs
@@ -8,8 +9,10 @@ import attrs
 from aogruntime.plan import Plan
 from aogruntime.plan import inference as ops
 from aogruntime.plan.inference import InferenceStep, Operator
+from aogruntime.plan.joins import Pattern
+from aogruntime.plan.measures import Constant, Measure, Read, show
 from aogruntime.plan.terms import Branch, Edge, Step
-from aogruntime.plan.training import Placed
+from aogruntime.plan.training import Placed, Taught
 
 Stage = Literal["infer", "train"]
 
@@ -19,6 +22,7 @@ _SECTIONS: dict[type, str] = {
     ops.Suppress: "propose by alpha, beta and gamma",
     ops.Probe: "verify each proposal",
     ops.Pursue: "pursue",
+    ops.Segments: "geometric nodes, children first",
 }
 
 
@@ -41,7 +45,10 @@ def as_text(plan: Plan, stage: Stage | None = None) -> str:
                 start, note = f"  {step.out:{width}} = ", note + ("" if step.exact else ", approximate")
             arguments = _arguments(step)
             call = f"{start}{type(step).__name__}({', '.join(arguments)})"
-            if len(call) <= 110:
+            if isinstance(step, ops.Join):
+                lines.append(f"{call:96}{note}")
+                lines += [f"      {line}" for pattern in step.patterns for line in _pattern(pattern)]
+            elif len(call) <= 110:
                 lines.append(f"{call:96}{note}")
             else:
                 opening = f"{start}{type(step).__name__}("
@@ -50,12 +57,35 @@ def as_text(plan: Plan, stage: Stage | None = None) -> str:
     return "\n".join(lines) + "\n"
 
 
+def _pattern(pattern: Pattern) -> Iterator[str]:
+    """The order of one subset's join, with what is checked at each stage."""
+    names: dict[Measure, str] = {
+        measure: name for name, measure in reversed(pattern.values) if not isinstance(measure, Constant | Read)
+    }
+    yield f"{pattern.name}:"
+    for stage in pattern.stages:
+        if near := stage.near:
+            key, around, radius = (show(measure, names) for measure in (near.key, near.around, near.radius))
+            yield f"  look up {stage.slot}: {key} within {radius} of {around}"
+        else:
+            yield f"  each {stage.slot}"
+        for word, checks in (("having", stage.filters), ("check", stage.checks)):
+            yield from (f"    {word} {show(check.condition, names)}" for check in checks)
+    if pattern.relations:
+        yield f"  score {len(pattern.relations)} relation{'s' * (len(pattern.relations) > 1)}"
+
+
 def _arguments(item: Any) -> list[str]:
     """The fields that say something. The node comes first and needs no name."""
     arguments = []
     for field in attrs.fields(type(item)):
         value = getattr(item, field.name)
-        if field.name in ("origin", "out") or value is None or value is False or value in (field.default, (), {}):
+        if (
+            field.name in ("origin", "out", "patterns", "exports")
+            or value is None
+            or value is False
+            or value in (field.default, (), {})
+        ):
             continue
         if field.name == "node" or value is True:
             arguments.append(field.name if value is True else value)
@@ -72,6 +102,8 @@ def _show(value: Any) -> str:
             return f"{value.name}: {'mirror ' * value.mirrored}{value.node}"
         case Placed(edge, rotation):
             return edge.slot + (f" turning {_show(rotation)}deg" if rotation else "")
+        case Taught(node, label, _):
+            return f'{node} "{label}"' if label else node
         case ops.Slot(edge, table):
             return f"{edge.slot}: {table}"
         case ops.Case(branch, table):
@@ -108,7 +140,7 @@ def as_dot(plan: Plan, stage: Stage | None = None) -> str:
     lines = [f"digraph {quoted(plan.name)} {{", "  node [shape=box, fontname=Helvetica];"]
     if stage != "infer":
         for index, fit in enumerate(plan.training):
-            lines.append(f"  train{index} [label={quoted(type(fit).__name__, _arguments(fit)[0])}];")
+            lines.append(f"  train{index} [label={quoted(type(fit).__name__, getattr(fit, 'node', ''))}];")
         lines.append("  " + " -> ".join(f"train{index}" for index in range(len(plan.training))) + ";")
     steps: tuple[InferenceStep, ...] = () if stage == "train" else plan.inference
     for step in steps:

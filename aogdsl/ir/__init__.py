@@ -10,11 +10,13 @@ from typing import Literal
 from attrs import field, frozen
 
 from aogdsl.diagnostics import Problem, Source, Span
+from aogdsl.syntax import tree
 from aogruntime.plan.terms import Scalar
 
 Degrees = tuple[float, float]
 ANY_ANGLE: Degrees = (-180.0, 180.0)
 UPRIGHT: Degrees = (0.0, 0.0)
+GEOMETRIC_LEAVES = ("segments", "flat")
 
 
 @frozen
@@ -73,6 +75,7 @@ class Relation(Located):
 @frozen
 class Beta(Located):
     min_parts: int | None = None
+    keep: int | None = None
 
 
 @frozen
@@ -107,6 +110,15 @@ class Node(Located):
     parts: tuple[Part, ...] = ()
     cases: tuple[Case, ...] = ()
     relations: tuple[Relation, ...] = ()
+    lets: tuple[tree.Let, ...] = ()
+    """Measures stay as they were written, since their types depend on other nodes. `ir.measures` types them."""
+    requires: tuple[tree.Require, ...] = ()
+    measured: tuple[tree.Measured, ...] = ()
+    outline: tree.Outline | None = None
+
+    @property
+    def alpha_kind(self) -> str | None:
+        return self.alpha.kind if self.alpha else None
 
     @property
     def children(self) -> tuple[Reference, ...]:
@@ -141,6 +153,17 @@ class Grammar(Located):
             for edge in edges:
                 uses.setdefault(edge.node.name, []).append((node, edge))
         return uses
+
+    @cached_property
+    def geometric(self) -> frozenset[str]:
+        """The nodes that are segments or flat regions, or are built on those."""
+        found = {name for name, node in self.nodes.items() if node.alpha_kind in GEOMETRIC_LEAVES}
+        pending = list(found)
+        while pending:
+            parents = {parent.name for parent, _ in self._uses.get(pending.pop(), ())} - found
+            found |= parents
+            pending += parents
+        return frozenset(found)
 
     def slots_of(self, name: str) -> list[tuple[Node, Part]]:
         """The And-nodes of which this node is a part, each with the edge."""

@@ -13,9 +13,18 @@ _ALLOWED_IN = {
     "relate": ("and",),
     "beta": ("and",),
     "case": ("or",),
-    "alpha": ("and", "terminal"),
+    "let": ("and",),
+    "require": ("and",),
+    "outline": ("and",),
 }
-_REPEATABLE = {"part": "parts", "case": "cases", "relate": "relations"}
+_REPEATABLE = {
+    "part": "parts",
+    "case": "cases",
+    "relate": "relations",
+    "measured": "measured",
+    "let": "lets",
+    "require": "requires",
+}
 
 
 def build_node(node: tree.Node, prefix: str, problems: list[Problem]) -> ir.Node:
@@ -24,15 +33,16 @@ def build_node(node: tree.Node, prefix: str, problems: list[Problem]) -> ir.Node
     single: dict[str, Any] = {}
     repeated: dict[str, list[Any]] = {field: [] for field in _REPEATABLE.values()}
     for statement in node.statements:
-        keyword = type(statement).__name__.lower()
+        form = type(statement).__name__.lower()
+        keyword = "relate" if form == "measured" else form
         try:
             if node.kind not in (kinds := _ALLOWED_IN.get(keyword, (node.kind,))):
                 message = f"`{keyword}` does not belong in `{node.kind} {node.name.text}`"
                 raise BadValue("misplaced-statement", message, statement, f"it belongs in {listing(kinds)} nodes")
             if keyword in single:
                 raise BadValue("duplicate-statement", f"`{node.name.text}` already has `{keyword}`", statement)
-            if keyword in _REPEATABLE:
-                repeated[_REPEATABLE[keyword]].append(builder.build(statement))
+            if form in _REPEATABLE:
+                repeated[_REPEATABLE[form]].append(builder.build(statement))
             else:
                 single[keyword] = builder.build(statement)
         except BadValue as bad:
@@ -69,6 +79,8 @@ class _StatementBuilder:
                 return ir.Gamma(span, tuple(ir.Reference(each.span, self.prefix + each.name) for each in parents))
             case tree.Relate(span, first, second):
                 return ir.Relation(span, values.reference(first), values.reference(second))
+            case tree.Measured() | tree.Let() | tree.Require() | tree.Outline():
+                return statement
 
     def _node(self, name: tree.Name) -> ir.Reference:
         return ir.Reference(name.span, self.prefix + name.text)

@@ -5,6 +5,21 @@ import functools
 from aogdsl.ir import Grammar, Node, Part
 
 
+def children_first(grammar: Grammar, roots: list[str]) -> list[Node]:
+    """The roots and all below them. Reversed, the list has siblings in their written order."""
+    order: list[Node] = []
+
+    @functools.cache
+    def visit(name: str) -> None:
+        for child in reversed(grammar.nodes[name].children):
+            visit(child.name)
+        order.append(grammar.nodes[name])
+
+    for name in roots:
+        visit(name)
+    return order
+
+
 class Reach:
     def __init__(self, grammar: Grammar) -> None:
         self.grammar = grammar

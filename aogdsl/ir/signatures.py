@@ -16,10 +16,13 @@ PART: Signature = {
     "rotation": angles,
 }
 CASE: Signature = {"p": number(0.0001, 1)}
-BETA: Signature = {"min_parts": whole(1, 1000)}
+BETA: Signature = {"min_parts": whole(1, 1000), "keep": whole(1, 1000)}
 GAMMA: Signature = {"from": several(reference)}
 AROUND: Signature = {"part": several(reference), "scale": number(0.1, 100), "shift": _POINT}
 ALPHA_KINDS: dict[str, Signature] = {
     "boosted": {"size": _WINDOW, "trees": whole(1, 10_000)},
     "active_basis": {"size": _WINDOW, "elements": whole(1, 500), "orientations": whole(4, 32)},
+    "patch": {"size": several(whole(8, 128, "px"), 1, 1), "trees": whole(1, 10_000)},
+    "segments": {"min_length": whole(4, 10_000, "px"), "max_gap": whole(1, 1000, "px")},
+    "flat": {"size": several(whole(4, 128, "px"), 1, 1)},
 }

@@ -82,7 +82,7 @@ def string(value: tree.Value) -> str:
     return value.text
 
 
-def reference(value: tree.Value) -> Reference:
+def reference(value: tree.Value | tree.Expression) -> Reference:
     if not isinstance(value, tree.Name):
         hint = "write it without quotes" if isinstance(value, tree.String) else None
         raise BadValue("wrong-type", "expected a name", value, hint)
@@ -102,7 +102,7 @@ def several(read: Reader[T], fewest: int = 1, most: float = math.inf) -> Reader[
         items = value.items if isinstance(value, tree.Group) else (value,)
         if not fewest <= len(items) <= most:
             count = f"{fewest}" if fewest == most else f"{fewest} or {most}"
-            raise BadValue("wrong-type", f"expected {count} values, found {len(items)}", value)
+            raise BadValue("wrong-type", f"expected {count} value{'s' * (most > 1)}, found {len(items)}", value)
         return tuple(map(read, items))
 
     return read_all

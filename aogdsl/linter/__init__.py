@@ -11,6 +11,7 @@ from types import ModuleType
 
 from aogdsl.diagnostics import Problem, Severity
 from aogdsl.ir import Grammar
+from aogdsl.ir.measures import measures_of
 from aogdsl.linter import rules
 
 
@@ -27,6 +28,8 @@ def lint(grammar: Grammar) -> list[Problem]:
         # Rules that walk the graph would only echo an unknown name, or never leave a cycle.
         if needs_sound_graph and any(problem.severity == "error" for problem in problems):
             break
+        if needs_sound_graph:
+            problems += measures_of(grammar).problems
         for code, rule in all_rules().items():
             if hasattr(rule, "check") and getattr(rule, "NEEDS_SOUND_GRAPH", False) == needs_sound_graph:
                 severity: Severity = getattr(rule, "SEVERITY", "error")

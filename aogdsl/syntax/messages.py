@@ -6,7 +6,7 @@ import lark
 
 from aogdsl.diagnostics import Problem, Source, Span, did_you_mean
 
-_CLASSES = {"NAME": "a name", "NUMBER": "a number", "STRING": "a quoted string"}
+_CLASSES = {"NAME": "a name", "NUMBER": "a number", "STRING": "a quoted string", "COMPARISON": "a comparison"}
 _WORD = re.compile(r'"[^"\n]*"|-?[0-9][\w.]*|\w+|\S')
 
 # (text just before the error, the offending word, the way out)
@@ -23,6 +23,8 @@ _USUAL_SLIPS = [
 
 def explain(error: lark.UnexpectedInput, source: Source, parser: lark.Lark, keywords: dict[str, str]) -> Problem:
     accepted = error.interactive_parser.accepts() if error.interactive_parser else set()
+    if "NUMBER" in accepted:
+        accepted.discard("MINUS")
     words = sorted(keywords[name] for name in accepted if name in keywords)
     marks = sorted(
         f"`{each.pattern.value}`"
@@ -50,7 +52,8 @@ def explain(error: lark.UnexpectedInput, source: Source, parser: lark.Lark, keyw
     hint = next(
         (way for left, right, way in _USUAL_SLIPS if re.search(left, before[-80:]) and re.match(right, rest)), None
     )
-    if word in ("and", "or", "terminal") and "RBRACE" in accepted:
+    # After a bare `alpha`, the next node's keyword is taken for a kind.
+    if {word, before.strip()} & {"and", "or", "terminal"} and "RBRACE" in accepted:
         hint = "the node above lacks its `}`"
     span = Span(source, error.line, error.column, error.line, error.column + len(word))
     shown = f"`{word[:40]}`" if word.isprintable() else f"the character U+{ord(word[0]):04X}"

@@ -12,7 +12,7 @@ from aogdsl.diagnostics import GrammarError, Source, Span
 from aogdsl.syntax import tree
 from aogdsl.syntax.messages import explain
 
-_NUMBER = re.compile(r"([-0-9.]+)(.*)")
+_NUMBER = re.compile(r"([0-9.]+)(.*)")
 
 
 @functools.cache
@@ -43,9 +43,26 @@ def parse(source: Source) -> tree.File:
     return file
 
 
-def _number(span: Span, token: str) -> tree.Number:
+def _number(span: Span, minus: str | None, token: str) -> tree.Number:
     digits, unit = _NUMBER.findall(token)[0]
-    return tree.Number(span, float(digits), unit)
+    return tree.Number(span, -float(digits) if minus else float(digits), unit)
+
+
+def _operation(span: Span, left: tree.Expression, operator: str, right: tree.Expression) -> tree.Call:
+    return tree.Call(span, tree.Name(span, str(operator)), (left, right))
+
+
+def _negation(span: Span, _: str, operand: tree.Expression) -> tree.Expression:
+    if isinstance(operand, tree.Number):
+        return tree.Number(span, -operand.value, operand.unit)
+    return _operation(span, tree.Number(span, -1.0, ""), "*", operand)
+
+
+def _require(span: Span, left: tree.Expression, operator: str, right: tree.Expression | tree.Range) -> tree.Require:
+    if isinstance(right, tree.Range):
+        return tree.Require(span, (_operation(span, right.low, "<=", left), _operation(span, left, "<=", right.high)))
+    sides = (right, left) if operator.startswith(">") else (left, right)
+    return tree.Require(span, (_operation(span, sides[0], operator.replace(">", "<"), sides[1]),))
 
 
 _BUILDERS: dict[str, Callable[..., Any]] = {
@@ -70,5 +87,14 @@ _BUILDERS: dict[str, Callable[..., Any]] = {
     "name": lambda span, token: tree.Name(span, str(token)),
     "reference": lambda span, *tokens: tree.Name(span, ".".join(tokens)),
     "number": _number,
+    "unsigned": lambda span, token: _number(span, None, token),
+    "measured": tree.Measured,
+    "let": tree.Let,
+    "require": _require,
+    "outline": lambda span, *points: tree.Outline(span, points),
+    "operation": _operation,
+    "negation": _negation,
+    "attribute": tree.Attribute,
+    "call": lambda span, function, *arguments: tree.Call(span, function, arguments),
     "string": lambda span, token: tree.String(span, token[1:-1]),
 }

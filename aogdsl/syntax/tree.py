@@ -100,12 +100,54 @@ class Gamma(Syntax):
 
 
 @frozen
+class Call(Syntax):
+    """A function, or an operator such as `+`, `<` or `else`."""
+
+    function: Name
+    arguments: "tuple[Expression, ...]"
+
+
+@frozen
+class Attribute(Syntax):
+    owner: "Expression"
+    name: Name
+
+
+Expression = Name | Number | Call | Attribute
+
+
+@frozen
 class Relate(Syntax):
-    first: Name
+    first: Expression
     second: Name
 
 
-Statement = Part | Case | Label | Axis | Rotation | Alpha | Beta | Gamma | Relate
+@frozen
+class Measured(Syntax):
+    """`relate` on a measure."""
+
+    measure: Expression
+    distribution: Call | None
+
+
+@frozen
+class Let(Syntax):
+    name: Name
+    value: Expression
+
+
+@frozen
+class Require(Syntax):
+    conditions: tuple[Call, ...]
+    """A range is two comparisons."""
+
+
+@frozen
+class Outline(Syntax):
+    points: tuple[Expression, ...]
+
+
+Statement = Part | Case | Label | Axis | Rotation | Alpha | Beta | Gamma | Relate | Measured | Let | Require | Outline
 
 
 @frozen

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from aogdsl.ir import Located
+from aogdsl.syntax.tree import Syntax
 
 
 class Finding(NamedTuple):
-    at: Located
+    at: Located | Syntax
     message: str
     hint: str | None = None
 

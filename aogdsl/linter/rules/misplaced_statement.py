@@ -1,4 +1,4 @@
-"""Parts, relations and beta belong to And-nodes, and cases to Or-nodes. An Or-node has no alpha of its own."""
+"""Parts, relations, measures and beta belong to And-nodes, and cases to Or-nodes."""
 
 BAD = """
 find Cup

@@ -29,6 +29,8 @@ def check(grammar: Grammar) -> Findings:
     reach = Reach(grammar)
     for name in reach.used():
         node = grammar.nodes[name]
+        if name in grammar.geometric:
+            continue
         if not reach.has_examples(name):
             if not grammar.slots_of(name) and not grammar.choices_of(name):
                 yield Finding(node, f"`{name}` has no examples", 'add `label "name"`')

@@ -1,11 +1,13 @@
 """A grammar is past a limit.
 
 It may nest 32 nodes deep and use 100 other grammars. One parse may hold 5,000 nodes, counting a shared node each time.
+A geometric node may have 12 parts, in 256 permitted subsets.
 """
 
 from graphlib import CycleError, TopologicalSorter
 
 from aogdsl.ir import Grammar
+from aogdsl.ir.patterns import is_too_large
 from aogdsl.linter.rules import Finding, Findings
 
 MAX_DEPTH = 32
@@ -19,6 +21,9 @@ terminal Cup { label "cup"  alpha }
 
 
 def check(grammar: Grammar) -> Findings:
+    for node in grammar.nodes.values():
+        if node.name in grammar.geometric and is_too_large(node):
+            yield Finding(node, f"`{node.name}` has too many subsets of parts to join", "group the parts into nodes")
     depth: dict[str, int] = {}
     size: dict[str, int] = {}
     graph = {name: [child.name for child in node.children] for name, node in grammar.nodes.items()}

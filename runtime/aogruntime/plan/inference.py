@@ -10,7 +10,8 @@ from typing import Any, NewType, TypeVar
 import attrs
 from attrs import frozen
 
-from aogruntime.plan.terms import Branch, Edge, Process, Step
+from aogruntime.plan.joins import Pattern
+from aogruntime.plan.terms import PROCESSES, Branch, Edge, Process, Step
 
 Ref = NewType("Ref", str)
 """The name of a value."""
@@ -178,9 +179,85 @@ class Pursue(Operator):
     table: Ref
 
 
-InferenceStep = (
+@frozen(kw_only=True)
+class Segments(Operator):
+    """Edges and bars, each in both directions."""
+
+    node: str
+    min_length: float
+    max_gap: float | None = None
+
+
+@frozen(kw_only=True)
+class Flats(Operator):
+    """Squares of even gray."""
+
+    node: str
+    size: int
+
+
+@frozen(kw_only=True)
+class Join(Operator):
+    """Beta for geometric nodes: an indexed spatial join, for each permitted subset of the parts."""
+
+    node: str
+    slots: tuple[Slot, ...]
+    patterns: tuple[Pattern, ...]
+    exports: tuple[tuple[str, ...], ...]
+    """The paths that parents read. Bindings of the same parts are duplicates only if these agree."""
+    keep: int
+    """If `pruned`, how many bindings of each pattern to keep for each anchor, the part that its first stage takes."""
+    pruned: bool = False
+
+    @property
+    def exact(self) -> bool:
+        return not self.pruned
+
+
+@frozen(kw_only=True)
+class Unite(Operator):
+    """A geometric Or-node: the hypotheses of all its cases."""
+
+    node: str
+    cases: tuple[Case, ...]
+
+
+@frozen(kw_only=True)
+class Sweep(Operator):
+    """A patch's own proposals, over places and orientations."""
+
+    node: str
+
+
+@frozen(kw_only=True)
+class Inspect(Operator):
+    """Alpha for geometric nodes: score the patch of each hypothesis."""
+
+    node: str
+    joined: tuple[Ref, ...]
+    swept: tuple[Ref, ...]
+    detect: bool
+    standby: bool = False
+    """The sweep runs only if beta is switched off."""
+
+    @property
+    def exact(self) -> bool:
+        return not self.standby
+
+
+@frozen(kw_only=True)
+class Compete(Operator):
+    """Pursuit for geometric nodes. They may share parts and nest, so they compete by outline, or else by centre."""
+
+    nodes: tuple[str, ...]
+    tables: tuple[Ref, ...]
+
+
+RigidStep = (
     Pyramid | Channels | Scan | Suppress | Vote | Predict | Merge | Place | Match | Probe | Bind | Choose | Surround
-) | Pursue
+)
+GeometricStep = Segments | Flats | Join | Unite | Sweep | Inspect
+InferenceStep = RigidStep | Pursue | GeometricStep | Compete
 
 
 def rename_inputs(item: Item, rename: Callable[[Ref], Ref]) -> Item:
@@ -192,7 +269,7 @@ def rename_inputs(item: Item, rename: Callable[[Ref], Ref]) -> Item:
             changes[field.name] = rename(value)
         elif field.type == tuple[Ref, ...]:
             changes[field.name] = tuple(map(rename, value))
-        elif isinstance(value, tuple) and value and attrs.has(type(value[0])):
+        elif isinstance(value, tuple) and value and isinstance(value[0], Slot | Source | Case):
             changes[field.name] = tuple(rename_inputs(member, rename) for member in value)
     return attrs.evolve(item, **changes)  # type: ignore[misc]
 
@@ -209,10 +286,10 @@ def inputs(step: InferenceStep) -> list[Ref]:
 
 
 def needed(steps: tuple[InferenceStep, ...]) -> tuple[InferenceStep, ...]:
-    """The steps on which some `Pursue` depends."""
+    """The steps on which some pursuit depends."""
     wanted, kept = set[Ref](), []
     for step in reversed(steps):
-        if isinstance(step, Pursue) or step.out in wanted:
+        if isinstance(step, Pursue | Compete) or step.out in wanted:
             wanted.update(inputs(step))
             kept.append(step)
     return tuple(reversed(kept))
@@ -220,5 +297,15 @@ def needed(steps: tuple[InferenceStep, ...]) -> tuple[InferenceStep, ...]:
 
 def processes_of(steps: tuple[InferenceStep, ...], node: str) -> frozenset[Process]:
     """The processes that can propose a `find` node."""
+    for step in steps:
+        if isinstance(step, Inspect) and step.node == node:
+            offers = zip(PROCESSES, (step.swept, step.joined), strict=False)
+            return frozenset(process for process, tables in offers if tables)
     merges = (step for step in steps if isinstance(step, Merge) and step.reported and step.node == node)
     return frozenset(source.process for merge in merges for source in merge.sources)
+
+
+def finds(steps: tuple[InferenceStep, ...]) -> tuple[str, ...]:
+    """The nodes that are reported as objects."""
+    rigid = (step.node for step in steps if isinstance(step, Pursue))
+    return *rigid, *(node for step in steps if isinstance(step, Compete) for node in step.nodes)

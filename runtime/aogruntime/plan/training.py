@@ -121,4 +121,42 @@ class Calibrate(Step):
     nodes: tuple[str, ...]
 
 
-TrainingStep = Isolate | Locate | FitAlpha | FitRelations | FitSwitch | Calibrate
+@frozen
+class Taught:
+    """A geometric node, and the annotations that are its examples if the data has them."""
+
+    node: str
+    label: str | None
+    attributes: dict[str, Scalar]
+
+
+@frozen(kw_only=True)
+class FitBindings(Step):
+    """Fit the confidence of segments and the relations of all that is built on them, children first.
+
+    What survives a join depends on the scores, so parsing and fitting take turns.
+    """
+
+    nodes: tuple[Taught, ...]
+    rounds: int
+    stated: dict[str, dict[str, float]]
+    """The probabilities that the Or-nodes state."""
+
+
+@frozen(kw_only=True)
+class FitPatch(Step):
+    """Train a geometric node's alpha, against what beta and its own sweep get wrong."""
+
+    node: str
+    size: int
+    trees: int | None
+
+
+@frozen(kw_only=True)
+class Weigh(Step):
+    """`Calibrate` for geometric nodes."""
+
+    nodes: tuple[str, ...]
+
+
+TrainingStep = Isolate | Locate | FitAlpha | FitRelations | FitSwitch | Calibrate | FitBindings | FitPatch | Weigh

@@ -1,0 +1,48 @@
+"""Some permitted subset of a geometric node's parts leaves a part free to lie anywhere, so all pairs would be tried.
+
+Bound it by `distance(x, y) < limit`, by two such limits to one point, or by a `gap` together with an `overlap`.
+"""
+
+from aogdsl.diagnostics import listing
+from aogdsl.ir import Grammar
+from aogdsl.ir.measures import measures_of
+from aogdsl.ir.patterns import is_too_large, subsets
+from aogdsl.linter.rules import Finding, Findings
+
+NEEDS_SOUND_GRAPH = True
+BAD = """
+find Bend
+terminal Edge { alpha segments }
+and Bend {
+  beta
+  part a: Edge
+  part b: Edge
+  require angle(a, b) < 20deg
+}
+"""
+GOOD = """
+find Bend
+terminal Edge { alpha segments }
+and Bend {
+  beta
+  part a: Edge
+  part b: Edge
+  require angle(a, b) < 20deg
+  require gap(a, b) < a.length
+  require overlap(a, b) > 0.5
+}
+"""
+
+
+def check(grammar: Grammar) -> Findings:
+    if measures_of(grammar).problems:
+        return
+    for node in grammar.nodes.values():
+        if node.name in grammar.geometric and node.beta and not is_too_large(node):
+            found = list(subsets(grammar, node))
+            if not found:
+                yield Finding(node.beta, f"no permitted subset of the parts of `{node.name}` can be bound")
+            if loose := next((subset for subset in reversed(found) if not subset.pattern), None):
+                free, others = loose.unbounded[0], [slot for slot in loose.slots if slot not in loose.unbounded]
+                message = f"with the parts {listing(loose.slots, 'and')}, nothing keeps `{free}` near {listing(others)}"
+                yield Finding(node.beta, message, f"add `require distance({others[0]}.centre, {free}.centre) < ...`")
