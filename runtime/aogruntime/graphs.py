@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import Any
 
-from attrs import frozen
+from attrs import Factory, frozen
 
 from aogruntime.plan.terms import Process
 
@@ -56,6 +56,12 @@ class Parse:
     """Only objects have it."""
     found_by: tuple[Process, ...] = ()
     """The processes that proposed the object."""
+    values: dict[str, Any] = Factory(dict)
+    """Its `let`s: numbers, points (x, y), and segments as two points. Lengths are pixels and angles degrees."""
+    outline: tuple[Point, ...] | None = None
+    """Its polygon, or a segment's two ends."""
+    calibrated: bool = True
+    """False if no labels taught the model what its scores mean."""
 
     def to_dict(self) -> dict[str, Any]:
         """The parse as JSON values."""
@@ -65,7 +71,7 @@ class Parse:
             "state": self.state.value,
             "box": rounded(self.box),
             "angle": round(self.angle, 2),
-            "corners": [rounded(corner) for corner in self.corners],
+            "corners": rounded(self.corners),
             "mirrored": self.mirrored,
             "score": self.score,
             "probability": self.probability,
@@ -73,7 +79,12 @@ class Parse:
             "keypoints": {name: rounded(point) for name, point in self.keypoints.items()},
             "parts": {slot: part.to_dict() for slot, part in self.parts.items()},
         }
+        if self.values:
+            plain["values"] = {name: rounded(value) for name, value in self.values.items()}
+        if self.outline:
+            plain["outline"] = rounded(self.outline)
         if self.evidence:
+            plain["calibrated"] = self.calibrated
             plain["evidence"] = {name: getattr(self.evidence, name) for name in ("alpha", "beta", "gamma", "prior")}
             plain["found_by"] = list(self.found_by)
         if self.evidence or self.context:
@@ -81,5 +92,8 @@ class Parse:
         return plain
 
 
-def rounded(coordinates: tuple[float, ...]) -> list[float]:
-    return [round(value, 2) for value in coordinates]
+def rounded(value: Any) -> Any:
+    """Numbers to two places, and tuples of them as lists."""
+    if not isinstance(value, tuple):
+        return round(value, 2)
+    return [rounded(each) if isinstance(each, tuple) else round(each, 2) for each in value]

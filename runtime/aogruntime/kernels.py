@@ -15,8 +15,16 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def kernel(function: Function) -> Function:
-    """Compile `function` on its first call, and keep the machine code on disk."""
-    compiled = numba.njit(nogil=True, fastmath=True, error_model="numpy")(function)
+    """Compile `function` on its first call, and keep the machine code on disk. It must never meet NaN or infinity."""
+    return _compiled(function, fastmath=True)
+
+
+def nan_safe_kernel(function: Function) -> Function:
+    return _compiled(function, fastmath={"contract", "arcp", "nsz"})
+
+
+def _compiled(function: Function, fastmath: bool | set[str]) -> Function:
+    compiled = numba.njit(nogil=True, fastmath=fastmath, error_model="numpy")(function)
     with suppress(RuntimeError):  # No folder is writable: compile in every process instead.
         compiled.enable_caching()
     return cast(Function, compiled)

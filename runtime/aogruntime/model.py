@@ -10,6 +10,7 @@ import numpy as np
 from attrs import field, frozen
 
 from aogruntime import archive, poses
+from aogruntime.arrays import Floats, Mask
 from aogruntime.errors import AogError, ImageError
 from aogruntime.features.sampling import Picture
 from aogruntime.files import replacing
@@ -17,13 +18,17 @@ from aogruntime.graphs import Parse
 from aogruntime.images import MAX_PIXELS, ImageSource, load_gray
 from aogruntime.inference.assembly import assemble, probability
 from aogruntime.inference.executor import Executor, restrict
+from aogruntime.inference.geometric import assembly as geometric
+from aogruntime.inference.geometric.competing import Winners, compete
+from aogruntime.inference.geometric.inspecting import Candidates
 from aogruntime.inference.pursuit import pursue
 from aogruntime.inference.sizes import smallest_object
 from aogruntime.parameters import Parameters, processes_key
 from aogruntime.plan import Plan
-from aogruntime.plan.inference import Pursue, processes_of
+from aogruntime.plan.inference import finds, processes_of
 from aogruntime.plan.terms import PROCESSES, Process
 from aogruntime.record import Record
+from aogruntime.scorers import Mix
 from aogruntime.validation import validate
 from aogruntime.workers import Workers
 
@@ -53,7 +58,7 @@ class Model:
     @property
     def finds(self) -> tuple[str, ...]:
         """The nodes that are reported as objects."""
-        return tuple(step.node for step in self.plan.inference if isinstance(step, Pursue))
+        return finds(self.plan.inference)
 
     @property
     def min_size(self) -> float:
@@ -84,14 +89,30 @@ class Model:
         if picture.width * picture.height > MAX_PIXELS * executor.first_step**2:
             raise ImageError(f"finding objects of {min_size:g} px would enlarge the picture past {MAX_PIXELS:,} pixels")
         with Workers(threads) as workers:
-            tables = executor.candidates(picture, workers)
+            tables, figures = executor.candidates(picture, workers)
         objects = []
         for node, table in tables.items():
             wide_enough = table.poses[:, poses.WIDTH] >= _SIZE_SLACK * (min_size or 0)
             accepted = pursue(table, self.parameters.weights[node][processes_key(processes)], wide_enough)
-            likely = [probability(sum(evidence)) >= threshold for evidence in accepted.evidence.tolist()]
-            objects += assemble(table, accepted[np.array(likely, bool)], self.parameters, self.plan.labels)
+            objects += assemble(
+                table, accepted[_reach(accepted.evidence, threshold)], self.parameters, self.plan.labels
+            )
+        objects += self._geometric_objects(figures, processes, threshold, _SIZE_SLACK * (min_size or 0))
         return sorted(objects, key=lambda found: -found.score)
+
+    def _geometric_objects(
+        self, figures: list[Candidates], processes: frozenset[Process], threshold: float, least_width: float
+    ) -> list[Parse]:
+        def mix(candidates: Candidates) -> Mix:
+            key = "alpha" if candidates.process == "alpha" else processes_key(processes - {"gamma"})
+            return self.parameters.mixes.get(candidates.figures.node, {}).get(key, Mix())
+
+        objects = []
+        for winners in compete([(candidates, mix(candidates)) for candidates in figures]):
+            likely = _reach(winners.evidence, threshold)
+            chosen = Winners(winners.candidates, winners.rows[likely], winners.evidence[likely])
+            objects += geometric.assemble(chosen, self.parameters, self.plan.labels, least_width)
+        return objects
 
     def check_settings(
         self, threshold: float, only: str | Iterable[str] | None, min_size: float | None
@@ -112,6 +133,11 @@ class Model:
                 f"{' or '.join(names) or 'no process'} cannot propose {' or '.join(self.finds)} in this grammar"
             )
         return processes
+
+
+def _reach(evidence: Floats, threshold: float) -> Mask:
+    """Which rows' probabilities, just as they will be reported, are at least the threshold."""
+    return np.array([not threshold or probability(score) >= threshold for score in evidence.sum(axis=1).tolist()], bool)
 
 
 @functools.lru_cache(maxsize=16)

@@ -7,7 +7,9 @@ from aogruntime import poses
 from aogruntime.arrays import Array, Floats
 from aogruntime.plan.terms import PROCESSES, Process
 from aogruntime.poses import Poses
+from aogruntime.scorers import Convention, Mix, Scorer
 from aogruntime.terminals import Terminal
+from aogruntime.terminals.patch import Patch
 
 ALPHA, PARTS, RELATIONS, GAMMA = range(4)
 TERM_PROCESSES: tuple[Process, ...] = ("alpha", "beta", "beta", "gamma")
@@ -117,3 +119,9 @@ class Parameters:
     category_ids: dict[str, int | str] = Factory(dict)
     weights: dict[str, dict[str, Weights]] = Factory(dict)
     """By `find` node, then by the `processes_key` of the processes that run."""
+    scorers: dict[str, Scorer] = Factory(dict)
+    """From here on, for geometric nodes."""
+    patches: dict[str, Patch] = Factory(dict)
+    mixes: dict[str, dict[str, Mix]] = Factory(dict)
+    """Keyed like `weights`. A node without them is uncalibrated."""
+    conventions: dict[str, Convention] = Factory(dict)

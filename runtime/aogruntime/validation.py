@@ -24,7 +24,9 @@ def validate(plan: Plan, parameters: Parameters) -> None:
 
 def _positive_parameters(step: ops.InferenceStep, parameters: Parameters) -> list[float]:
     """Looks up all that the step reads, and gives one number from each that must be positive."""
-    numbers = [parameters.aspects[step.node]] if hasattr(step, "node") else []
+    numbers = (
+        [parameters.aspects[step.node]] if hasattr(step, "node") and not isinstance(step, ops.GeometricStep) else []
+    )
     keys = []
     match step:
         case ops.Scan() | ops.Probe(detect=True):
@@ -33,6 +35,12 @@ def _positive_parameters(step: ops.InferenceStep, parameters: Parameters) -> lis
             keys = [slot.edge.key for slot in step.slots] + [relation_key(step.node, pair) for pair in step.pairs]
         case ops.Predict() | ops.Place():
             keys = [step.edge.key]
+        case ops.Sweep() | ops.Inspect(detect=True):
+            numbers.append(len(parameters.patches[step.node].prototypes))
+        case ops.Segments():
+            numbers.append(step.min_length - 3)
+        case ops.Flats():
+            numbers.append(step.size - 1)
         case ops.Choose():
             numbers += [parameters.switches[step.node][case.branch.name] for case in step.cases]
         case ops.Pursue():

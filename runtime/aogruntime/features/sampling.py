@@ -4,12 +4,14 @@ import math
 
 import numpy as np
 
-from aogruntime.arrays import Bytes, Floats, Ints
+from aogruntime.arrays import Bytes, Ints
 from aogruntime.kernels import kernel
+from aogruntime.planar import Shapes
 from aogruntime.poses import Poses
 
-_ONE = 128  # Bilinear weights are fixed-point, so that a blended row fits 16 bits.
-_SHIFT = 14
+_BITS = 7  # Bilinear weights are fixed-point, so that a blended row fits 16 bits.
+_ONE, _SHIFT = 1 << _BITS, 2 * _BITS
+_FINE = 24
 
 
 class Picture:
@@ -27,8 +29,12 @@ class Picture:
         _fill_octaves(self._pixels, self._octaves)
 
     @property
-    def box(self) -> Floats:
-        return np.array([0.0, 0.0, self.width, self.height])
+    def gray(self) -> Bytes:
+        return self.octave(0)
+
+    def octave(self, halvings: int) -> Bytes:
+        start, height, width = self._octaves[halvings]
+        return self._pixels[start : start + height * width].reshape(height, width)
 
     @property
     def megapixels(self) -> float:
@@ -42,6 +48,12 @@ class Picture:
         """
         views = np.empty((height, len(frames) * width), np.uint8)
         _sample(self._pixels, self._octaves, np.ascontiguousarray(frames), width, views)
+        return views
+
+    def rectify(self, quads: Shapes, side: int) -> Bytes:
+        """(n, side, side): each of the (n, 4) quadrilaterals, clockwise from its top left, stretched to a square."""
+        views = np.empty((len(quads), side, side), np.uint8)
+        _rectify(self._pixels, self._octaves, np.ascontiguousarray(quads), views)
         return views
 
 
@@ -92,6 +104,22 @@ def _sample(pixels: Bytes, octaves: Ints, frames: Poses, width: int, views: Byte
 
 
 @kernel
+def _rectify(pixels: Bytes, octaves: Ints, quads: Shapes, views: Bytes) -> None:
+    side = views.shape[1]
+    for i in range(len(quads)):
+        a, b, c, d = quads[i, 0], quads[i, 1], quads[i, 2], quads[i, 3]
+        step, scale, k = math.sqrt(abs(((c - a).conjugate() * (d - b)).imag) / 2) / side, 1.0, 0
+        while step * scale > 2.5 and k + 1 < len(octaves):
+            scale, k = scale / 2, k + 1
+        source, rows, cols = pixels[octaves[k, 0] :], octaves[k, 1], octaves[k, 2]
+        for v in range(side):
+            left, right = a + (d - a) * ((v + 0.5) / side), b + (c - b) * ((v + 0.5) / side)
+            along = (right - left) * (scale / side)
+            first = left * scale + along * 0.5 - (0.5 + 0.5j)
+            _slanted_line(source, rows, cols, first.real, first.imag, along.real, along.imag, views[i, v])
+
+
+@kernel
 def _split(place: float, size: int) -> tuple[int, int]:
     """The pixel at or before `place`, and the weight of the next one."""
     fixed = int(min(max(place, 0.0), size - 1.0) * _ONE + 0.5)
@@ -100,9 +128,25 @@ def _split(place: float, size: int) -> tuple[int, int]:
 
 @kernel
 def _slanted_line(source: Bytes, rows: int, cols: int, x: float, y: float, dx: float, dy: float, line: Bytes) -> None:
+    last_x, last_y = x + dx * len(line), y + dy * len(line)
+    if min(x, last_x, y, last_y) > 0.01 and max(x, last_x) < cols - 1.01 and max(y, last_y) < rows - 1.01:
+        # Clear of the border, places are stepped in fixed point and need no clamping.
+        fine_x, fine_y = int((x * _ONE + 0.5) * 2**_FINE), int((y * _ONE + 0.5) * 2**_FINE)
+        step_x, step_y = int(dx * _ONE * 2**_FINE), int(dy * _ONE * 2**_FINE)
+        for u in range(len(line)):
+            place_x, place_y = fine_x >> _FINE, fine_y >> _FINE
+            upper = (place_y >> _BITS) * cols + (place_x >> _BITS)
+            line[u] = _blend(source, upper, upper + cols, 1, place_x & _ONE - 1, place_y & _ONE - 1)
+            fine_x, fine_y = fine_x + step_x, fine_y + step_y
+        return
     for u in range(len(line)):
         (col, right), (row, down) = _split(x + dx * u, cols), _split(y + dy * u, rows)
-        upper, lower, across = row * cols + col, min(row + 1, rows - 1) * cols + col, min(1, cols - 1 - col)
-        near = source[np.uint64(upper)] * (_ONE - down) + source[np.uint64(lower)] * down
-        far = source[np.uint64(upper + across)] * (_ONE - down) + source[np.uint64(lower + across)] * down
-        line[u] = (near * (_ONE - right) + far * right + _ONE * _ONE // 2) >> _SHIFT
+        upper, lower = row * cols + col, min(row + 1, rows - 1) * cols + col
+        line[u] = _blend(source, upper, lower, min(1, cols - 1 - col), right, down)
+
+
+@kernel
+def _blend(source: Bytes, upper: int, lower: int, across: int, right: int, down: int) -> int:
+    near = source[np.uint64(upper)] * (_ONE - down) + source[np.uint64(lower)] * down
+    far = source[np.uint64(upper + across)] * (_ONE - down) + source[np.uint64(lower + across)] * down
+    return (near * (_ONE - right) + far * right + _ONE * _ONE // 2) >> _SHIFT

@@ -28,6 +28,9 @@ def find_images(folder: Path) -> list[Path]:
 
 
 def load_gray(source: ImageSource) -> Bytes:
+    if isinstance(source, np.ndarray) and source.ndim == 2 and source.dtype == np.uint8:
+        _check_size(source.shape[1], source.shape[0], "the image array")
+        return source
     return np.asarray(load(source, "L"))
 
 

@@ -10,6 +10,10 @@ from aogruntime import poses
 from aogruntime.features import pyramid
 from aogruntime.features.sampling import Picture
 from aogruntime.inference import proposing, verifying
+from aogruntime.inference.geometric import steps as geometric
+from aogruntime.inference.geometric.inspecting import Candidates
+from aogruntime.inference.geometric.joining import Limits
+from aogruntime.inference.geometric.measuring import Scene
 from aogruntime.inference.sizes import finest_steps
 from aogruntime.inference.tables import Parses, Proposals
 from aogruntime.parameters import Parameters
@@ -32,6 +36,10 @@ def restrict(steps: tuple[InferenceStep, ...], processes: frozenset[Process]) ->
                 return attrs.evolve(step, min_parts=None)
             case ops.Surround(reported=True) if "gamma" not in processes:
                 return attrs.evolve(step, parents=())
+            case ops.Inspect():
+                joined = step.joined if "beta" in processes else ()
+                swept = step.swept if "alpha" in processes and not (step.standby and joined) else ()
+                return attrs.evolve(step, joined=joined, swept=swept, detect=step.detect and "alpha" in processes)
         return step
 
     return ops.needed(tuple(map(restricted, steps)))
@@ -52,16 +60,23 @@ class Executor:
         for name, reader in last_readers.items():
             self._spent[reader].append(name)
 
-    def candidates(self, picture: Picture, workers: Workers) -> dict[str, Parses]:
-        """For each `find` node, the table that its `Pursue` takes: every proposal, verified."""
+    def candidates(self, picture: Picture, workers: Workers) -> tuple[dict[str, Parses], list[Candidates]]:
+        """What pursuit takes: every proposal, verified. By rigid `find` node, and for all the geometric ones."""
         values: dict[Ref, Any] = {}
+        scene = Scene(picture)
         for step in self.steps:
-            values[step.out] = self._run(step, values, picture, workers)
+            if isinstance(step, ops.GeometricStep):
+                values[step.out] = geometric.run(step, values, scene, self.parameters, Limits(), workers)
+            else:
+                values[step.out] = self._run(step, values, picture, workers)
             for name in self._spent.get(step.out, ()):
                 del values[name]
-        return {step.node: values[step.out] for step in self.steps if isinstance(step, ops.Pursue)}
+        rigid = {step.node: values[step.out] for step in self.steps if isinstance(step, ops.Pursue)}
+        return rigid, [each for step in self.steps if isinstance(step, ops.Compete) for each in values[step.out]]
 
-    def _run(self, step: InferenceStep, values: dict[Ref, Any], picture: Picture, workers: Workers) -> object:
+    def _run(
+        self, step: ops.RigidStep | ops.Pursue | ops.Compete, values: dict[Ref, Any], picture: Picture, workers: Workers
+    ) -> object:
         parameters = self.parameters
         match step:
             case ops.Pyramid():
@@ -101,6 +116,8 @@ class Executor:
                 return verifying.surround(values[step.own], [values[name] for name in step.parents])
             case ops.Pursue():
                 return values[step.table]
+            case ops.Compete():
+                return [each for name in step.tables for each in values[name]]
             case _:
                 assert_never(step)
 

@@ -38,18 +38,19 @@ def _scale_to_object(steps: tuple[InferenceStep, ...], parameters: Parameters) -
 
 
 def smallest_object(steps: tuple[InferenceStep, ...], parameters: Parameters) -> float:
-    """The width of the narrowest object that is proposed without enlarging the picture."""
+    """The width of the narrowest object that is proposed without enlarging the picture. 0 if nothing is scanned."""
     ratios = _scale_to_object(steps, parameters)
     scans = (step for step in steps if isinstance(step, Scan))
     widths = (parameters.detectors[s.node].terminal.window[0] * 2**s.first_octave * ratios[s.out][0] for s in scans)
-    return float(min(widths, default=math.inf))
+    return float(min(widths, default=0))
 
 
 def finest_steps(
     steps: tuple[InferenceStep, ...], parameters: Parameters, min_size: float | None
 ) -> tuple[float, dict[Ref, float]]:
     """The image pixels to one pixel of the pyramid's first level, and of the finest level that each scan needs."""
-    first = min(1.0, min_size / smallest_object(steps, parameters)) if min_size else 1.0
+    smallest = smallest_object(steps, parameters)
+    first = min(1.0, min_size / smallest) if min_size and smallest else 1.0
     ratios, finest = _scale_to_object(steps, parameters), {}
     for step in steps:
         if isinstance(step, Scan):

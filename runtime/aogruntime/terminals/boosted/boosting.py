@@ -3,34 +3,43 @@
 import numpy as np
 
 from aogruntime.arrays import Array, Bytes, Floats, Ints
-from aogruntime.terminals.boosted.forest import DEPTH, FRONT, FRONT_DEPTH, LEAF_LIMIT, UNIT, leaves_reached
-from aogruntime.terminals.boosted.growing import by_value, grow_tree
+from aogruntime.terminals.boosted.forest import (
+    DEPTH,
+    FRONT,
+    FRONT_DEPTH,
+    LEAF_LIMIT,
+    UNIT,
+    leaves_reached,
+    total_scores,
+)
+from aogruntime.terminals.boosted.growing import Menu, by_value, grow_tree
 from aogruntime.workers import Workers
 
 _DRAWN = 8000  # Windows of each class on which forks are chosen. Leaves are fitted on all.
 _SHRINKAGE = 0.5
 _RUNS = 2  # Runs of trees that grow side by side. It is fixed, so that the number of threads changes nothing.
 _LONGEST_RUN = 8
-_CHUNK = 1024
+_CHUNK = 256
 
 
 class Booster:
-    def __init__(self, random: np.random.Generator, workers: Workers) -> None:
-        self.random, self.workers = random, workers
+    def __init__(self, menu: Menu, random: np.random.Generator, workers: Workers) -> None:
+        self.menu, self.random, self.workers = menu, random, workers
         self.forks = np.empty((0, 2**DEPTH - 1, 3), np.int32)
         self.leaves = np.empty((0, 2**DEPTH), np.int16)
 
-    def _outputs(self, windows: Bytes) -> Array:
-        return self.leaves[np.arange(len(self.leaves)), leaves_reached(self.forks, 0, windows)]
-
     def running_sums(self, windows: Bytes) -> Ints:
         """(windows, trees): the sum after each tree."""
-        sums = self.workers.map(lambda chunk: self._outputs(chunk).cumsum(axis=1, dtype=np.int32), _chunks(windows))
-        return np.concatenate(sums)
+
+        def run(chunk: Bytes) -> Ints:
+            outputs = self.leaves[np.arange(len(self.leaves)), leaves_reached(self.forks, 0, chunk)]
+            return outputs.cumsum(axis=1, dtype=np.int32)
+
+        return np.concatenate(self.workers.map(run, _chunks(windows)))
 
     def scores(self, windows: Bytes) -> Floats:
-        sums = self.workers.map(lambda chunk: self._outputs(chunk).sum(axis=1, dtype=np.int32), _chunks(windows))
-        return np.concatenate([np.empty(0), *sums]) / UNIT
+        sums = self.workers.map(lambda chunk: total_scores(self.forks, self.leaves, chunk), _chunks(windows))
+        return np.concatenate([np.empty(0), *sums])
 
     def extend(self, positives: Bytes, negatives: Bytes, negative_scores: Floats, until: int) -> Floats:
         """Add trees until there are so many. Returns the negatives' new scores."""
@@ -58,7 +67,7 @@ class Booster:
             own_margins, trees = margins[rows], []
             for _ in range(length):
                 weights = _error(own_margins) / errors[rows]
-                forks, reached = grow_tree(columns, drawn, weights, depth, random)
+                forks, reached = grow_tree(columns, drawn, weights, depth, self.menu, random)
                 _fit_leaves(own_margins, weights, drawn, reached)
                 trees.append(forks)
             return trees

@@ -3,10 +3,13 @@
 import numpy as np
 
 from aogruntime.arrays import Array, Floats, Ints
+from aogruntime.features.gradients import BRIGHTNESS, EDGES, SHADING
 from aogruntime.terminals import Advance, Samples
 from aogruntime.terminals.boosted.boosting import Booster
 from aogruntime.terminals.boosted.forest import FRONT, NEVER, UNIT, Forest
+from aogruntime.terminals.boosted.growing import Menu
 
+MENU = Menu((*range(EDGES + 1), SHADING, SHADING, SHADING, BRIGHTNESS, BRIGHTNESS), alike=EDGES + 1)
 _MOST_WINDOWS = 50_000  # Of each class, in one stage.
 _LONGEST_STAGE = 200
 _REJECTION_LOSS = 0.06  # Of the positive windows that the whole forest accepts. An object has several windows.
@@ -14,9 +17,9 @@ _REJECTION_LOSS = 0.06  # Of the positive windows that the whole forest accepts.
 
 def fit(samples: Samples, advance: Advance, trees: int | None = None) -> tuple[Forest, float]:
     """Without `trees`, their number follows the number of examples."""
-    trees = trees or int(np.clip(samples.examples // (10 if samples.is_part else 4), 128, 1600))
+    trees = trees or int(np.clip(samples.examples // (10 if samples.is_part else 4), 128, 1400))
     count = int(np.clip(samples.examples * (4 if samples.is_part else 8), 2000, _MOST_WINDOWS))
-    features, booster = Forest.features, Booster(samples.random, samples.workers)
+    features, booster = Forest.features, Booster(MENU, samples.random, samples.workers)
     slack = float(16 / np.sqrt(samples.examples))
     held_back = samples.held_back(features, count // 6)
     negatives = samples.negatives(features, count // 2)

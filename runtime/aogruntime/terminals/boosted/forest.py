@@ -38,14 +38,11 @@ class Forest:
     features = Gradients()
 
     def __attrs_post_init__(self) -> None:
-        trees, values = len(self.forks), CHANNELS * self.window[0] * self.window[1] // 4
-        layout: list[object] = [(array.shape, array.dtype) for array in (self.forks, self.leaves, self.floors)]
-        if layout != [((trees, 2**DEPTH - 1, 3), np.int32), ((trees, 2**DEPTH), np.int16), ((trees,), np.int32)]:
-            raise ValueError("the trees' arrays do not fit together")
         if any(side < 2 or side % 2 for side in self.window):
             raise ValueError("the window is not made of whole cells")
-        if not trees or self.forks[..., :2].min() < 0 or self.forks[..., :2].max() >= values:
-            raise ValueError("a tree looks outside its window")
+        if (self.floors.shape, self.floors.dtype) != ((len(self.forks),), np.dtype(np.int32)):
+            raise ValueError("the trees' arrays do not fit together")
+        check_trees(self.forks, self.leaves, CHANNELS * self.window[0] * self.window[1] // 4)
 
     def scan(self, channels: Bytes, threshold: float, early_rejection: bool) -> tuple[Ints, Floats]:
         _, rows, cols = channels.shape
@@ -82,6 +79,23 @@ class Forest:
         scores = np.full(starts.shape, -np.inf)
         scores[rows, alive] = sums / UNIT
         return scores
+
+
+def check_trees(forks: Array, leaves: Array, values: int) -> None:
+    """Raise `ValueError` unless the kernels can safely run these trees on windows of so many values."""
+    layout: list[object] = [(array.shape, array.dtype) for array in (forks, leaves)]
+    if layout != [((len(forks), 2**DEPTH - 1, 3), np.int32), ((len(forks), 2**DEPTH), np.int16)]:
+        raise ValueError("the trees' arrays do not fit together")
+    if not len(forks) or forks[..., :2].min() < 0 or forks[..., :2].max() >= values:
+        raise ValueError("a tree looks outside its window")
+
+
+def total_scores(forks: Array, leaves: Array, windows: Bytes) -> Floats:
+    """The score of each of a few hundred windows, which lie one after another in memory."""
+    values = int(np.prod(windows.shape[1:]))
+    starts, sums = np.arange(len(windows), dtype=np.uint32) * np.uint32(values), np.zeros(len(windows), np.int32)
+    _add_trees(windows.ravel(), np.arange(values, dtype=np.uint64), forks, leaves, 0, len(forks), starts, sums)
+    return sums / UNIT
 
 
 def leaves_reached(forks: Array, first_tree: int, windows: Bytes) -> Bytes:

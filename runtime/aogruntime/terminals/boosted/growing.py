@@ -1,9 +1,9 @@
 """Growing one tree on a weighted sample of windows."""
 
 import numpy as np
+from attrs import frozen
 
 from aogruntime.arrays import Array, Bytes, Floats, Ints
-from aogruntime.features.gradients import BRIGHTNESS, EDGES, SHADING, ZERO
 from aogruntime.kernels import kernel
 from aogruntime.terminals.boosted.forest import DEPTH
 
@@ -12,6 +12,16 @@ _BIN_SHIFT = 3
 _BINS = 512 >> _BIN_SHIFT
 _WEIGHT_UNIT = 2**28  # The sum of the weights, which are added as integers.
 _SMOOTHING = _WEIGHT_UNIT / 1000  # Keeps a fork from isolating a handful of windows.
+
+
+@frozen
+class Menu:
+    """Which channels a test may compare. The last channel of a window is always blank."""
+
+    choices: tuple[int, ...]
+    """Each as often as it should be tried."""
+    alike: int
+    """So many first channels are in the same units, and may be compared with each other."""
 
 
 def by_value(positives: Bytes, negatives: Bytes, good: Ints, bad: Ints) -> Bytes:
@@ -23,28 +33,27 @@ def by_value(positives: Bytes, negatives: Bytes, good: Ints, bad: Ints) -> Bytes
 
 
 def grow_tree(
-    columns: Bytes, positives: int, weights: Floats, depth: int, random: np.random.Generator
+    columns: Bytes, positives: int, weights: Floats, depth: int, menu: Menu, random: np.random.Generator
 ) -> tuple[Array, Bytes]:
     """The forks of a tree that parts the first `positives` windows from the rest, and the leaf that each reaches."""
     forks, reached = np.zeros((2**DEPTH - 1, 3), np.int32), np.zeros(len(weights), np.uint8)
-    tests = _random_tests(random, columns.shape[:3], (depth, _CANDIDATES))
+    tests = _random_tests(random, menu, columns.shape[:3], (depth, _CANDIDATES))
     whole_weights = (weights * (_WEIGHT_UNIT / weights.sum())).astype(np.int32)
     _grow(columns.reshape(-1, len(weights)), positives, whole_weights, tests, forks, reached)
     return forks, reached
 
 
-def _random_tests(random: np.random.Generator, window: tuple[int, ...], shape: tuple[int, ...]) -> Array:
+def _random_tests(random: np.random.Generator, menu: Menu, window: tuple[int, ...], shape: tuple[int, ...]) -> Array:
     """(*shape, 4): a pair of values to compare, and two small moves for varying another pair."""
-    _, rows, cols = window
-    choices = np.array([*range(EDGES + 1), SHADING, SHADING, SHADING, BRIGHTNESS, BRIGHTNESS])
+    (channels, rows, cols), choices = window, np.array(menu.choices)
     channel = choices[random.integers(len(choices), size=shape)]
     row, col = random.integers(rows, size=shape), random.integers(cols, size=shape)
     style, reach = random.random(shape), random.integers(1, max(rows, cols) * 2 // 3 + 2, size=shape)
     other_row = np.clip(row + random.integers(-reach, reach + 1), 0, rows - 1)
     other_col = np.clip(col + random.integers(-reach, reach + 1), 0, cols - 1)
-    other_channel = np.where((style > 0.7) & (channel <= EDGES), random.integers(EDGES + 1, size=shape), channel)
+    other_channel = np.where((style > 0.7) & (channel < menu.alike), random.integers(menu.alike, size=shape), channel)
     first = (channel * rows + row) * cols + col
-    second = np.where(style < 0.2, ZERO * rows * cols, (other_channel * rows + other_row) * cols + other_col)
+    second = np.where(style < 0.2, (channels - 1) * rows * cols, (other_channel * rows + other_row) * cols + other_col)
     moves = random.integers(-1, 2, size=(2, 2, *shape))
     return np.stack([first, second, *(moves[0] * cols + moves[1])], axis=-1)
 

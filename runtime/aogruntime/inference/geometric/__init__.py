@@ -1,0 +1,1 @@
+"""Parsing with geometric nodes: segments, and what is joined from them."""
