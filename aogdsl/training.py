@@ -12,6 +12,7 @@ from aogruntime.labels.coco import read_coco
 from aogruntime.learning import trainer
 from aogruntime.model import Model
 from aogruntime.plan import Plan
+from aogruntime.plan.training import FitPatch
 from aogruntime.workers import Workers
 
 PathLike = str | os.PathLike[str]
@@ -40,13 +41,13 @@ def train(
     """
     complete_paths, partial_paths = _paths(labels), _paths(partial)
     everything = [path.resolve() for path in (*complete_paths, *partial_paths)]
-    if not everything:
-        raise AogError("training needs at least one labels file")
     if twice := [path for path in everything if everything.count(path) > 1]:
         raise AogError(f"{twice[0]} is given twice, so held-back images would also be trained on")
     if seed < 0:
         raise AogError(f"the seed must not be negative, but is {seed}")
     plan = compile(plan) if isinstance(plan, Grammar) else plan
+    if not everything and (plan.labels or any(isinstance(step, FitPatch) for step in plan.training)):
+        raise AogError("training this grammar needs at least one labels file")
     complete, incomplete = ([read_coco(path) for path in paths] for paths in (complete_paths, partial_paths))
     folder = None if background is None else Path(background)
     with Workers(threads) as workers, Progress(shown=progress) as report:

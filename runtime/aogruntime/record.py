@@ -1,6 +1,9 @@
 """How a model was made. It is stored with the model."""
 
-from attrs import frozen
+import numpy as np
+from attrs import Factory, frozen
+
+from aogruntime.arrays import Floats, Mask
 
 
 @frozen
@@ -11,6 +14,14 @@ class Figures:
     found: int
     false_alarms: int
     average_precision: float
+
+    @staticmethod
+    def of(scores: Floats, true: Mask, objects: int) -> "Figures":
+        """From the log odds of what was reported, and which of it was true."""
+        hits, reported = true[np.argsort(-scores, kind="stable")], int((scores >= 0).sum())
+        precisions = np.maximum.accumulate((np.cumsum(hits) / np.arange(1, len(hits) + 1))[::-1])[::-1]
+        found = int(hits[:reported].sum())
+        return Figures(objects, found, reported - found, float(precisions[hits].sum()) / max(objects, 1))
 
     @property
     def precision(self) -> float:
@@ -34,16 +45,19 @@ class DataSet:
 class Record:
     seed: int
     data: tuple[DataSet, ...]
-    examples: dict[str, int]
+    examples: dict[str, int] = Factory(dict)
     """How many isolated examples each detector learned from."""
-    held_back: dict[str, dict[str, Figures]]
+    held_back: dict[str, dict[str, Figures]] = Factory(dict)
     """By `find` node, then by the processes that ran, such as "alpha+beta"."""
+    notes: list[str] = Factory(list)
 
     def __str__(self) -> str:
         lines = [f"{each.name} ({each.role}): {each.images} images, {each.held_back} held back" for each in self.data]
-        lines.append("Examples: " + ", ".join(f"{node} {count}" for node, count in self.examples.items()))
+        if self.examples:
+            lines.append("Examples: " + ", ".join(f"{node} {count}" for node, count in self.examples.items()))
+        lines += self.notes
         for node, by_processes in self.held_back.items():
-            objects = next(iter(by_processes.values())).objects
+            objects = max(each.objects for each in by_processes.values())
             lines += ["", f"{node}: {objects} held-back objects, at a threshold of 0.5"]
             lines.append(f"  {'processes':18}{'precision':>10}{'recall':>8}{'AP':>8}")
             for processes, each in by_processes.items():

@@ -16,10 +16,21 @@ class Annotation:
     attributes: dict[str, Scalar]
     crowd: bool
     """A region to ignore: neither an example nor background."""
+    outline: tuple[tuple[float, float], ...] | None = None
+
+    def has(self, attributes: dict[str, Scalar]) -> bool:
+        return all(_plain(self.attributes.get(name)) == _plain(value) for name, value in attributes.items())
 
     @property
     def occluded(self) -> bool:
         return any(self.attributes.get(name) not in (None, 0, "0", "false", "no") for name in ("occluded", "occlusion"))
+
+
+def _plain(value: Scalar | None) -> str:
+    """Tools write the same flag as true, "true", 1 or "1"."""
+    return (
+        f"{value:.15g}" if isinstance(value, int | float) else {"true": "1", "false": "0"}.get(str(value), str(value))
+    )
 
 
 @frozen

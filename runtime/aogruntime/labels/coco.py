@@ -85,7 +85,16 @@ def _annotation(entry: dict[str, Any], category: str, keypoint_names: tuple[str,
         {name: (u, v) for name, u, v, visibility in placed if visibility > 0},
         {name: value for name, value in (entry.get("attributes") or {}).items() if isinstance(value, Scalar)},
         bool(int(entry.get("iscrowd") or 0)),
+        _outline(entry.get("segmentation")),
     )
+
+
+def _outline(segmentation: object) -> tuple[tuple[float, float], ...] | None:
+    """The polygon, if there is just one. Masks and objects in several pieces have only their box."""
+    if not isinstance(segmentation, list) or len(segmentation) != 1 or len(segmentation[0]) < 6:
+        return None
+    flat = _numbers({"segmentation": segmentation[0]}, "segmentation", len(segmentation[0]) // 2 * 2)
+    return tuple(zip(flat[::2], flat[1::2], strict=True))
 
 
 def _locate(labels: Path, stored: str) -> Path:

@@ -118,7 +118,4 @@ def measure(held_back: list[HeldBack], weights: Weights, processes: frozenset[Pr
     """Precision and recall at a probability of one half, and average precision."""
     scores, _, truth = _pooled(held_back, weights, processes)
     objects = sum(len(image.scene.examples.get(image.table.node, ())) for image in held_back)
-    hits, reported = truth[np.argsort(-scores, kind="stable")], int((scores >= 0).sum())
-    precisions = np.maximum.accumulate((np.cumsum(hits) / np.arange(1, len(hits) + 1))[::-1])[::-1]
-    found = int(hits[:reported].sum())
-    return Figures(objects, found, reported - found, float(precisions[hits].sum()) / max(objects, 1))
+    return Figures.of(scores, truth, objects)

@@ -6,10 +6,9 @@ import numpy as np
 
 from aogruntime import poses
 from aogruntime.errors import LabelError
-from aogruntime.labels import Annotation
 from aogruntime.learning.alignment import align_sets, orient
 from aogruntime.learning.scenes import Box, Example, Scene, Scenes
-from aogruntime.plan.terms import Edge, Scalar
+from aogruntime.plan.terms import Edge
 from aogruntime.plan.training import AroundParts, FromCases, FromChoice, FromLabel, FromParent, Isolate
 
 _DEFAULT_PART_WIDTH = 0.35
@@ -46,31 +45,21 @@ def box_of(example: Example) -> Box:
     return x, y, width, height
 
 
-def _has_attributes(annotation: Annotation, wanted: dict[str, Scalar]) -> bool:
-    # Tools write the same flag as true, 1 or "1".
-    def plain(value: Scalar | None) -> str:
-        return (
-            f"{value:g}" if isinstance(value, int | float) else {"true": "1", "false": "0"}.get(str(value), str(value))
-        )
-
-    return all(plain(annotation.attributes.get(name)) == plain(value) for name, value in wanted.items())
+def require_label(label: str, origin: str, scenes: Scenes) -> None:
+    present = Counter(annotation.category for scene in scenes for annotation in scene.image.annotations)
+    if label not in present:
+        listed = ", ".join(f'"{name}" ({count})' for name, count in sorted(present.items())) or "none"
+        raise LabelError(f'{origin}: no annotation has the label "{label}". The labels are: {listed}')
 
 
 def _from_label(step: Isolate, source: FromLabel, scenes: Scenes) -> None:
-    present = Counter(annotation.category for scene in scenes for annotation in scene.image.annotations)
-    if source.label not in present:
-        listed = ", ".join(f'"{name}" ({count})' for name, count in sorted(present.items())) or "none"
-        raise LabelError(f'{step.origin}: no annotation has the label "{source.label}". The labels are: {listed}')
+    require_label(source.label, step.origin, scenes)
     for scene in scenes:
         for annotation in scene.image.annotations:
             if annotation.category != source.label:
                 continue
             x, y, width, height = annotation.box
-            if (
-                annotation.crowd
-                or min(width, height) < _SMALLEST_BOX
-                or not _has_attributes(annotation, source.attributes)
-            ):
+            if annotation.crowd or min(width, height) < _SMALLEST_BOX or not annotation.has(source.attributes):
                 scene.unsure[step.node].append((x, y, max(width, _SMALLEST_BOX), max(height, _SMALLEST_BOX)))
                 continue
             pose = poses.make(x + width / 2, y + height / 2, width)

@@ -15,8 +15,8 @@ from aogruntime.features.pyramid import mostly_inside
 from aogruntime.inference.probing import SMALLEST_VISIBLE
 from aogruntime.inference.proposing import suppress
 from aogruntime.learning import mining
-from aogruntime.learning.scenes import Scene, Scenes
-from aogruntime.learning.variation import jitter, relight
+from aogruntime.learning.scenes import Example, Scene, Scenes
+from aogruntime.learning.variation import jitter, plain_strip, relight
 from aogruntime.parameters import Detector
 from aogruntime.plan.training import FitAlpha
 from aogruntime.poses import Poses
@@ -24,8 +24,9 @@ from aogruntime.terminals import Terminal
 from aogruntime.workers import Workers
 
 _SMALLEST_EXAMPLE = 0.75  # Of the window. Smaller ones are left to gamma (sec. 4.1).
+_SMALLEST_PRINT = 20
 _STRIP = 256
-_MINED_MEGAPIXELS = 300
+_MINED_MEGAPIXELS = 260
 _THRESHOLD_MEGAPIXELS = 25
 _OBJECT_ALARMS = 40  # False proposals in a megapixel. Each costs a probe of every node in the parse.
 _PART_ALARMS = 200
@@ -85,8 +86,16 @@ class NodeSamples:
         large = [pair for pair in found if pair[1].pose[poses.WIDTH] >= least]
         clear = [pair for pair in large if not pair[1].occluded]
         found = next((group for group in (clear, large) if 5 * len(group) >= len(found)), found)
+        found = [pair for pair in found if self._shows(*pair)]
         sites = Sites(np.array([index for index, _ in found], int), poses.stack([e.pose for _, e in found]))
         return sites, np.radians([self.step.tolerance * (1 if example.aligned else 0.5) for _, example in found])
+
+    def _shows(self, index: int, example: Example) -> bool:
+        """A print may leave next to nothing of a small or faint example."""
+        if not (scene := self.scenes.all[index]).alter:
+            return True
+        view = self.scenes.picture(scene).sample(example.pose[None] / (1, 1, 16, 1, 1), 12, 12)
+        return bool(example.pose[poses.WIDTH] >= _SMALLEST_PRINT and view.std() > 25)
 
     def _looks_symmetric(self) -> bool:
         """Whether the examples' mean is its own mirror image, so that mirrored examples are examples too."""
@@ -138,7 +147,13 @@ class NodeSamples:
 
     def negatives(self, features: Features, count: int) -> Bytes:
         beside = [self._near_misses(count // 4)] if self.is_part else []
-        return self.windows(features, Sites.join([self.background(count), *beside]))
+        return np.concatenate(
+            [self._plain(features, count // 20), self.windows(features, Sites.join([self.background(count), *beside]))]
+        )
+
+    def _plain(self, features: Features, count: int) -> Bytes:
+        patches = Patches(features, self.window)
+        return patches.windows(plain_strip(patches.size, count + 1, self.random))
 
     def background(self, count: int, held_back: bool = False) -> Sites:
         backdrops = self._unseen_backdrops if held_back else self._backdrops
@@ -186,7 +201,9 @@ class NodeSamples:
 
         mined = self._best(fooled, chosen, count)
         beside = [self._near_misses(count // 8)] if self.is_part else []
-        return self.windows(terminal.features, Sites.join([*beside, mined]))
+        return np.concatenate(
+            [self._plain(terminal.features, count // 30), self.windows(terminal.features, Sites.join([*beside, mined]))]
+        )
 
     def threshold(self, terminal: Terminal, lowest: float) -> float:
         chosen = self._up_to(_THRESHOLD_MEGAPIXELS, self._unseen_backdrops)

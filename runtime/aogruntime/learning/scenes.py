@@ -1,15 +1,17 @@
 """The training images, and the examples of each node in them."""
 
 import copy
+import functools
 import threading
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import attrs
 import numpy as np
 from attrs import Factory, define
 
+from aogruntime.arrays import Bytes
 from aogruntime.errors import LabelError
 from aogruntime.features.sampling import Picture
 from aogruntime.images import find_images, load_gray
@@ -48,8 +50,8 @@ class Scene:
     complete: bool
     """Every object in it is labelled, so the rest is background."""
     held_back: bool = False
-    print_seed: int | None = None
-    """Set in a copy of a scene that shows it in ink."""
+    alter: Callable[[Bytes], Bytes] | None = None
+    """Set in a copy of a scene that shows it in another way."""
     megapixels: float = 0.0
     """Known once the picture has been read."""
     examples: defaultdict[str, list[Example]] = Factory(lambda: defaultdict(list))
@@ -78,14 +80,20 @@ class Scenes:
         """These scenes and copies of some in ink, so that detectors also know drawings and poor scans."""
         chosen = (scene for scene in self.all if not scene.held_back and random.random() < _PRINTED_SHARE)
         extended = copy.copy(self)  # It shares the pictures.
-        extended.all = [*self.all, *(attrs.evolve(scene, print_seed=int(random.integers(2**62))) for scene in chosen)]
+        extended.all = [
+            *self.all,
+            *(
+                attrs.evolve(scene, alter=functools.partial(in_print, seed=int(random.integers(2**62))))
+                for scene in chosen
+            ),
+        ]
         return extended
 
     def picture(self, scene: Scene) -> Picture:
         if picture := self._pictures.get(scene):
             return picture
         gray = load_gray(scene.image.path)
-        picture = Picture(gray if scene.print_seed is None else in_print(gray, scene.print_seed))
+        picture = Picture(scene.alter(gray) if scene.alter else gray)
         if scene.source and scene.image.size not in (None, (picture.width, picture.height)):
             raise LabelError(
                 f"{scene.source.path} gives {scene.image.path} a width and height of {scene.image.size}, but as a "
@@ -113,8 +121,9 @@ def gather_scenes(
         if not (paths := find_images(background)):
             raise LabelError(f"{background}: not a folder with pictures in it")
         groups.append([Scene(LabelledImage(path, path.name, None, ()), None, True) for path in paths])
+    held_back: dict[Path, bool] = {}  # A picture that several files label is held back from all or from none.
     for group in groups:
         held = max(round(len(group) * HELD_BACK_SHARE), len(group) > 1)
-        for index in random.permutation(len(group))[:held]:
-            group[index].held_back = True
+        for rank, index in enumerate(random.permutation(len(group))):
+            group[index].held_back = held_back.setdefault(group[index].image.path.resolve(), rank < held)
     return Scenes([scene for group in groups for scene in group])

@@ -2,10 +2,12 @@
 
 import functools
 import zlib
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import assert_never
 
+import attrs
 import numpy as np
 
 from aogruntime.errors import LabelError
@@ -14,29 +16,37 @@ from aogruntime.labels import LabelSet
 from aogruntime.learning import calibration
 from aogruntime.learning.alignment import usual_aspect
 from aogruntime.learning.detectors import fit_alpha
-from aogruntime.learning.isolation import isolate
+from aogruntime.learning.geometric.trainer import GeometricTrainer
+from aogruntime.learning.isolation import box_of, isolate
 from aogruntime.learning.locating import locate
 from aogruntime.learning.relations import fit_relations, fit_switch, mean_keypoints
 from aogruntime.learning.scenes import Example, Scene, Scenes, gather_scenes
+from aogruntime.learning.variation import covered
 from aogruntime.model import Model
 from aogruntime.parameters import Parameters, processes_key
 from aogruntime.plan import Plan
-from aogruntime.plan.inference import processes_of
+from aogruntime.plan.inference import Compete, needed, processes_of
 from aogruntime.plan.terms import Process
 from aogruntime.plan.training import (
     Calibrate,
     FitAlpha,
+    FitBindings,
+    FitPatch,
     FitRelations,
     FitSwitch,
     FromLabel,
     FromParent,
     Isolate,
     Locate,
+    Weigh,
 )
-from aogruntime.record import DataSet, Figures, Record
+from aogruntime.poses import WIDTH
+from aogruntime.record import DataSet, Record
 from aogruntime.workers import SERIAL, Workers
 
 _PARTIAL_IMAGES = 100
+_MASKED_OBJECTS = 150
+_LARGE = 50  # Pixels.
 
 Progress = Callable[[str, float], None]
 """Told the task in hand, and the share of it that is done."""
@@ -52,12 +62,12 @@ def train(
     progress: Progress,
 ) -> Model:
     scenes = gather_scenes(complete, partial, background, np.random.default_rng(seed))
-    trainer = Trainer(plan, scenes, seed, workers, progress)
-    trainer.run()
     data = [_data_set(labels.path, labels, scenes) for labels in scenes.sets]
     if background:
         data.append(_data_set(background, None, scenes))
-    return Model(plan, trainer.parameters, Record(seed, tuple(data), trainer.examples, trainer.figures))
+    trainer = Trainer(plan, scenes, Record(seed, tuple(data)), workers, progress)
+    trainer.run()
+    return Model(plan, trainer.parameters, trainer.record)
 
 
 def _data_set(path: Path, labels: LabelSet | None, scenes: Scenes) -> DataSet:
@@ -68,11 +78,10 @@ def _data_set(path: Path, labels: LabelSet | None, scenes: Scenes) -> DataSet:
 
 
 class Trainer:
-    def __init__(self, plan: Plan, scenes: Scenes, seed: int, workers: Workers, progress: Progress) -> None:
-        self.plan, self.scenes, self.seed, self.workers, self.progress = plan, scenes, seed, workers, progress
-        self.parameters = Parameters()
-        self.examples: dict[str, int] = {}
-        self.figures: dict[str, dict[str, Figures]] = {}
+    def __init__(self, plan: Plan, scenes: Scenes, record: Record, workers: Workers, progress: Progress) -> None:
+        self.plan, self.scenes, self.record, self.workers, self.progress = plan, scenes, record, workers, progress
+        self.seed, self.parameters = record.seed, Parameters()
+        self.geometric = GeometricTrainer(plan, scenes, self.parameters, record, workers, progress)
 
     def run(self) -> None:
         # Every picture is read first, so that a bad one stops the run now and not minutes in.
@@ -101,6 +110,12 @@ class Trainer:
                     self._fit_alpha(step)
                 case Calibrate():
                     self._calibrate(step)
+                case FitBindings():
+                    self.geometric.fit_bindings(step)
+                case FitPatch():
+                    self.geometric.fit_patch(step)
+                case Weigh():
+                    self.geometric.weigh(step)
                 case _:
                     assert_never(step)
 
@@ -127,7 +142,7 @@ class Trainer:
             self.progress(f"alpha of {step.node}", done)
 
         advance(0)
-        self.parameters.detectors[step.node], self.examples[step.node] = fit_alpha(
+        self.parameters.detectors[step.node], self.record.examples[step.node] = fit_alpha(
             step,
             self.parameters.aspects[step.node],
             self.varied,
@@ -137,14 +152,17 @@ class Trainer:
         )
         advance(1)
 
-    def candidates(self) -> list[dict[str, calibration.HeldBack]]:
-        executor = Executor(self.plan.inference, self.parameters)
+    def _candidates(self, step: Calibrate) -> list[dict[str, calibration.HeldBack]]:
+        executor = Executor(
+            needed(tuple(s for s in self.plan.inference if not isinstance(s, Compete))), self.parameters
+        )
         scenes = [scene for scene in self.scenes if scene.held_back and scene.complete]
         # Partial sets add objects but no false alarms, so many of them would make every object seem surer than it is.
         scenes += [scene for scene in self.scenes if scene.held_back and not scene.complete][:_PARTIAL_IMAGES]
+        scenes += self._masked(scenes, step.nodes)
 
         def parse(scene: Scene) -> dict[str, calibration.HeldBack]:
-            tables = executor.candidates(self.scenes.picture(scene), SERIAL).items()
+            tables = executor.candidates(self.scenes.picture(scene), SERIAL)[0].items()
             return {node: calibration.HeldBack.of(scene, t, self.parameters.aspects[node]) for node, t in tables}
 
         found = []
@@ -153,18 +171,30 @@ class Trainer:
             self.progress("calibrate", 0.8 * len(found) / len(scenes))
         return found
 
+    def _masked(self, scenes: list[Scene], nodes: tuple[str, ...]) -> list[Scene]:
+        """Copies with the larger objects half hidden. Few real ones are, and beta would not get its due weight."""
+        masked, room = [], _MASKED_OBJECTS
+        for number, scene in reversed(list(enumerate(scenes))):
+            large = {n: [e for e in scene.examples.get(n, ()) if e.parts and e.pose[WIDTH] > _LARGE] for n in nodes}
+            if (boxes := [box_of(example) for group in large.values() for example in group]) and room > 0:
+                alter = functools.partial(covered, boxes=np.array(boxes), seed=self.seed + number)
+                masked.append(attrs.evolve(scene, complete=False, alter=alter, examples=defaultdict(list, large)))
+                room -= len(boxes)
+        return masked
+
     def _calibrate(self, step: Calibrate) -> None:
         for node in step.nodes:
             if not any(scene.held_back for scene, _ in self.scenes.examples(node)):
                 raise LabelError(f"{step.origin}: `{node}` is in too few images to hold some back for calibration")
-        found = self.candidates()
+        found = self._candidates(step)
         for node in step.nodes:
             images = [image[node] for image in found]
             weights = self.parameters.weights[node] = calibration.calibrate(images)
+            real = [image for image in images if not image.scene.alter]
             written = processes_of(self.plan.inference, node)
             ablations = (written & frozenset[Process]({"alpha", other}) for other in ("alpha", "beta", "gamma"))
-            self.figures[node] = {
-                processes_key(processes): calibration.measure(images, weights[processes_key(processes)], processes)
+            self.record.held_back[node] = {
+                processes_key(processes): calibration.measure(real, weights[processes_key(processes)], processes)
                 for processes in (*ablations, written)
                 if processes
             }

@@ -32,6 +32,32 @@ def in_print(gray: Bytes, seed: int) -> Bytes:
     return np.clip(inked, 0, 255).astype(np.uint8)
 
 
+def covered(gray: Bytes, boxes: Floats, seed: int) -> Bytes:
+    """The picture with one side of each box hidden by another piece of it: beta, isolated by masking (sec. 4.1)."""
+    random, result = np.random.default_rng(seed), gray.copy()
+    for x, y, width, height in boxes:
+        left, top, right, bottom = np.array([0, 0, 1, 1]) + np.roll(
+            (random.uniform(0.5, 0.65), 0, 0, 0), random.integers(4)
+        ) * (1, 1, -1, -1)
+        rows, cols = (
+            slice(max(int(a), 0), max(int(b), 0))
+            for a, b in ((y + top * height, y + bottom * height), (x + left * width, x + right * width))
+        )
+        tall, wide = result[rows, cols].shape
+        from_y, from_x = random.integers(len(gray) - tall + 1), random.integers(gray.shape[1] - wide + 1)
+        result[rows, cols] = gray[from_y : from_y + tall, from_x : from_x + wide][::-1]
+    return result
+
+
+def plain_strip(size: tuple[int, int], patches: int, random: np.random.Generator) -> Bytes:
+    """Patches that are blank or hold one straight edge. Photos have few, so trees would only guess at them."""
+    y, x = np.mgrid[: size[1], : size[0]][:, :, None] - np.array(size[::-1])[:, None, None, None] / 2
+    turn, place, first, second, style = random.random((5, patches, 1))
+    turn = np.where(style < 0.6, np.rint(4 * turn) / 4, turn) * 2 * np.pi
+    side = np.clip(x * np.cos(turn) + y * np.sin(turn) + (place - 0.5) * 1.6 * max(size), 0, 1)
+    return np.clip(300 * (first + (second - first) * side) - 20, 0, 255).astype(np.uint8).reshape(size[1], -1)
+
+
 def relight(strip: Bytes, patches: int, random: np.random.Generator) -> Bytes:
     """Give each of the patches in a strip its own blur, gamma, side light, contrast and noise."""
 

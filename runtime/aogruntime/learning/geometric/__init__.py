@@ -1,0 +1,1 @@
+"""Training geometric nodes from segment, point and outline labels."""
