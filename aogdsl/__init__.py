@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from aogdsl.linter import lint as lint
     from aogdsl.models import load_model as load_model
     from aogdsl.training import train as train
+    from aogruntime.drawing.figures import sketch as sketch
     from aogruntime.drawing.parses import draw as draw
     from aogruntime.errors import AogError as AogError
     from aogruntime.graphs import Evidence as Evidence
@@ -36,6 +37,7 @@ _HOMES = {
     "aogdsl.linter": ["lint"],
     "aogdsl.models": ["load_model"],
     "aogdsl.training": ["train"],
+    "aogruntime.drawing.figures": ["sketch"],
     "aogruntime.drawing.parses": ["draw"],
     "aogruntime.errors": ["AogError"],
     "aogruntime.graphs": ["Evidence", "Parse", "State"],

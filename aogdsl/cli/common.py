@@ -12,7 +12,9 @@ from aogdsl.diagnostics import GrammarError
 from aogruntime.errors import AogError
 from aogruntime.files import replacing
 
-GrammarArgument = Annotated[str, typer.Argument(metavar="GRAMMAR", help="A .aog file, or a shipped name: face.")]
+GrammarArgument = Annotated[
+    str, typer.Argument(metavar="GRAMMAR", help="A .aog file, or a shipped name: face, junctions, rectangle.")
+]
 OutputOption = Annotated[
     Path | None, typer.Option("--output", "-o", help="Write to this file, not to standard output.")
 ]

@@ -13,7 +13,8 @@ def demo(output: Annotated[Path, typer.Option("--output", "-o", help="The drawin
     """Parse NASA's portrait of Eileen Collins, with copies that are partly covered and very small."""
     from aogdsl.models import load_model
     from aogruntime.batch.formats import describe
-    from aogruntime.drawing.parses import draw, save
+    from aogruntime.drawing.parses import draw
+    from aogruntime.drawing.pen import save
 
     try:
         from aogdsl.cli.demo_picture import demo_picture

@@ -17,7 +17,9 @@ class Format(StrEnum):
 
 
 def parse(
-    model: Annotated[str, typer.Argument(metavar="MODEL", help="A model file, or a shipped name: face.")],
+    model: Annotated[
+        str, typer.Argument(metavar="MODEL", help="A model file, or a shipped name: face, junctions, rectangle.")
+    ],
     inputs: Annotated[list[Path], typer.Argument(metavar="INPUT...", help="Images, folders, or COCO labels files.")],
     format: Annotated[Format, typer.Option(help="How to print the parses.")] = Format.text,
     output: OutputOption = None,

@@ -35,6 +35,7 @@ PLAIN: dict[str, Writer] = {"text": Text(), "jsonl": JsonLines()}
 def describe(found: Parse) -> str:
     """One object as an indented tree."""
     lines = [f"{_name(found)} {found.probability:.3f} {_place(found)}, found by {'+'.join(found.found_by)}"]
+    lines[0] += "" if found.calibrated else " (uncalibrated)"
     if evidence := found.evidence:
         terms = ", ".join(f"{name} {getattr(evidence, name):+.1f}" for name in ("alpha", "beta", "gamma", "prior"))
         lines.append(f"  score {found.score:+.1f}: {terms}")
@@ -42,11 +43,17 @@ def describe(found: Parse) -> str:
 
 
 def _below(found: Parse, indent: str) -> Iterator[str]:
+    if found.evidence and (shown := {**({"outline": found.outline} if found.outline else {}), **found.values}):
+        yield indent + ", ".join(f"{name} {_short(value)}" for name, value in shown.items())
     members = [*found.parts.items(), *([("(context)", found.context)] if found.context else [])]
     width = max((len(f"{slot}: {_name(member)}") for slot, member in members), default=0)
     for slot, member in members:
         yield f"{indent}{f'{slot}: {_name(member)}':{width}}  {member.state:9} {_place(member)}"
         yield from _below(member, indent + "  ")
+
+
+def _short(value: Any) -> str:
+    return f"({', '.join(map(_short, value))})" if isinstance(value, tuple) else f"{round(value, 1):g}"
 
 
 def _name(found: Parse) -> str:
@@ -71,26 +78,42 @@ class Coco(Writer):
         self.separator = "[\n"
 
     def image(self, job: Job, parsed: Parsed) -> str:
-        text = []
-        for item in (item for found in parsed.objects for item in self._items(found, 1.0)):
-            text += [self.separator, json.dumps({"image_id": job.id, "file_name": str(job.path), **item})]
-            self.separator = ",\n"
-        return "".join(text)
+        items: list[dict[str, Any]] = []
+        picture, shared = {"image_id": job.id, "file_name": str(job.path)}, set[object]()
+        for found in parsed.objects:
+            items.append(self._item(found, found.probability, picture))
+            for part in _labelled_parts(found):
+                if (key := (part.label, part.box)) not in shared:  # A part that objects share is listed once.
+                    shared.add(key)
+                    items.append(self._item(part, found.probability * part.probability, picture))
+        if not items:
+            return ""
+        text, self.separator = self.separator + json.dumps(items)[1:-1], ",\n"
+        return text
 
     def end(self) -> str:
         return "[]\n" if self.separator == "[\n" else "\n]\n"
 
-    def _items(self, found: Parse, whole: float) -> Iterator[dict[str, Any]]:
-        """`whole` is the probability of the object to which this node belongs."""
-        if found.evidence or (found.label and found.state is State.SEEN):
-            category = found.label or found.node
-            item: dict[str, Any] = {"category_id": self.ids[category], "category": category, "bbox": rounded(found.box)}
-            item["score"] = whole * found.probability
-            if found.keypoints and (names := self.keypoint_order.get(category)):
-                placed = (found.keypoints.get(name) for name in names)
-                item["keypoints"] = [
-                    value for point in placed for value in ((*rounded(point), 2) if point else (0, 0, 0))
-                ]
-            yield item
-        for part in found.parts.values():
-            yield from self._items(part, found.probability if found.evidence else whole)
+    def _item(self, found: Parse, score: float, picture: dict[str, Any]) -> dict[str, Any]:
+        category = found.label or found.node
+        item = {
+            **picture,
+            "category_id": self.ids[category],
+            "category": category,
+            "bbox": rounded(found.box),
+            "score": score,
+        }
+        if (names := self.keypoint_order.get(category)) and (points := found.keypoints):
+            item["keypoints"] = [
+                value for n in names for value in ((*rounded(points[n]), 2) if n in points else (0, 0, 0))
+            ]
+        if (outline := found.outline) and len(outline) > 2:
+            item["segmentation"] = [[value for point in outline for value in rounded(point)]]
+        return item
+
+
+def _labelled_parts(found: Parse) -> Iterator[Parse]:
+    for part in found.parts.values():
+        if part.label and part.state is State.SEEN:
+            yield part
+        yield from _labelled_parts(part)

@@ -6,12 +6,16 @@ from pathlib import Path
 
 from attrs import frozen
 
+from aogruntime.drawing.figures import sketch
+from aogruntime.drawing.parses import draw
+from aogruntime.drawing.pen import save
 from aogruntime.errors import AogError
 from aogruntime.graphs import Parse
 from aogruntime.images import find_images, load
 from aogruntime.labels import LabelledImage
 from aogruntime.labels.coco import read_coco
 from aogruntime.model import Model
+from aogruntime.plan.inference import Compete
 from aogruntime.workers import Workers
 
 
@@ -73,10 +77,14 @@ def _drawing_paths(pictures: list[Path], folder: Path) -> Iterator[Path]:
         suffix = ".jpg" if path.suffix.lower() in (".jpg", ".jpeg") else ".png"
         for number in numbers.setdefault(path.stem + suffix, itertools.count(1)):
             target = folder / f"{path.stem}{f'-{number}' if number > 1 else ''}.parse{suffix}"
-            if (key := str(target.resolve()).casefold()) not in taken:
-                taken.add(key)
+            if taken.isdisjoint(keys := [str(each.resolve()).casefold() for each in (target, _sketch_path(target))]):
+                taken.update(keys)
                 yield target
                 break
+
+
+def _sketch_path(drawing: Path) -> Path:
+    return drawing.with_name(f"{drawing.stem.removesuffix('.parse')}.sketch.png")
 
 
 def run_jobs(
@@ -93,9 +101,9 @@ def run_jobs(
             except AogError as error:
                 raise AogError(f"{job.path}: {error}") from None
             if job.drawing:
-                from aogruntime.drawing.parses import draw, save
-
                 save(draw(image, objects), job.drawing)
+                if any(isinstance(step, Compete) for step in model.plan.inference):
+                    save(sketch(image.size, objects), _sketch_path(job.drawing))
         except AogError as error:
             return job, error
         return job, Parsed(image.width, image.height, objects)
