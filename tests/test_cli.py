@@ -21,7 +21,7 @@ def photo(tmp_path):
 
 
 def test_lint(aog):
-    assert aog("lint", GRAMMARS / "toys", "face") == (0, "", "Checked 5 grammars: 0 errors, 0 warnings.\n")
+    assert aog("lint", GRAMMARS / "toys", "face") == (0, "", "Checked 7 grammars: 0 errors, 0 warnings.\n")
     bad = GRAMMARS / "bad/misspelt_node.aog"
     status, out, _ = aog("lint", bad, "--format", "json")
     place = {"path": str(bad), "line": 5, "column": 18, "code": "unknown-node", "severity": "error"}
@@ -100,7 +100,7 @@ def test_drawings_show_states_and_never_take_anothers_name(aog, robot_file, phot
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["parse", "fase", "{photo}"], "the shipped names are face"),
+        (["parse", "fase", "{photo}"], "the shipped names are face, junctions, rectangle"),
         (["parse", GRAMMARS / "toys/robot.aog", "{photo}"], "`aog train` makes a model"),
         (["parse", "{model}", "{photo}", "-o", "{photo}"], "would be overwritten"),
         (["parse", "{model}", "{photo}", "--draw", "{photo}"], "need a folder"),

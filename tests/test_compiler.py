@@ -9,7 +9,7 @@ from aogruntime.plan import Plan, codec, training
 from aogruntime.plan import inference as ops
 
 HERE = Path(__file__).parent
-EVERY_GRAMMAR = ["face", *sorted((HERE / "grammars/toys").glob("*.aog"))]
+EVERY_GRAMMAR = ["face", "junctions", "rectangle", *sorted((HERE / "grammars/toys").glob("*.aog"))]
 ROBOT = (HERE / "grammars/toys/robot.aog").read_text(encoding="utf-8")
 
 
@@ -18,8 +18,9 @@ def steps_of(kind, text, **options):
     return [step for step in (*plan.training, *plan.inference) if isinstance(step, kind)]
 
 
-def test_the_face_plan(golden):
-    golden(HERE / "golden/face.plan.txt", printer.as_text(aogdsl.compile(aogdsl.load("face"))))
+@pytest.mark.parametrize("name", ["face", "junctions"])
+def test_shipped_plans(name, golden):
+    golden(HERE / f"golden/{name}.plan.txt", printer.as_text(aogdsl.compile(aogdsl.load(name))))
 
 
 @pytest.mark.parametrize("naive", [False, True])

@@ -3,15 +3,32 @@ from pathlib import Path
 
 import aogdsl
 from aogdsl.linter import all_rules
+from aogruntime.plan.measures import FUNCTIONS
 
 ROOT = Path(__file__).parents[1]
 
 
+def with_table(page, header, rows):
+    table = "".join(f"| {' | '.join(row)} |\n" for row in (header, ["---"] * len(header), *rows))
+    text = page.read_text(encoding="utf-8")
+    start, end = text.index("<!-- generated -->"), text.index("<!-- /generated -->")
+    return f"{text[:start]}<!-- generated -->\n{table}{text[end:]}"
+
+
 def test_the_manual_lists_every_rule(golden):
-    page = ROOT / "docs/language.md"
-    rows = "".join(f"| `{code}` | {' '.join(rule.__doc__.split())} |\n" for code, rule in all_rules().items())
-    table = f"<!-- rules -->\n| Code | Meaning |\n|---|---|\n{rows}<!-- /rules -->"
-    golden(page, re.sub("<!-- rules -->.*<!-- /rules -->", table, page.read_text(encoding="utf-8"), flags=re.DOTALL))
+    rows = [(f"`{code}`", " ".join(rule.__doc__.split())) for code, rule in all_rules().items()]
+    golden(ROOT / "docs/language.md", with_table(ROOT / "docs/language.md", ("Code", "Meaning"), rows))
+
+
+def test_the_manual_lists_every_function(golden):
+    def row(name, function):
+        *arguments, _, result = (word.replace("|", " or ") for word in function.signatures[0].split())
+        if len(function.signatures) > 1:
+            arguments, result = ["x"] * len(arguments), "as x"
+        return f"`{name}({', '.join(arguments)})`", result, function.meaning
+
+    rows = [row(*item) for item in FUNCTIONS.items()]
+    golden(ROOT / "docs/geometry.md", with_table(ROOT / "docs/geometry.md", ("Function", "Gives", "Meaning"), rows))
 
 
 def test_the_grammars_in_the_docs_lint_clean():

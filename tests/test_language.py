@@ -115,9 +115,12 @@ def test_messages(path, golden):
     golden(path.with_suffix(".txt"), "".join(f"{problem}\n\n" for problem in found))
 
 
-@given(st.integers(0, len(ROBOT)), st.integers(0, 12), st.text('(){}",.:=#-_ \n\x00é19adeglnoprx', max_size=6))
-def test_damaged_text_gives_a_plan_or_located_messages(start, length, inserted):
-    text = ROBOT[:start] + inserted + ROBOT[start + length :]
+@pytest.mark.parametrize("name", ["robot", "triangle", "arrow"])
+@given(st.floats(0, 1), st.integers(0, 12), st.text('(){}",.:=#-_<*~ \n\x00é19abdeglnoprx', max_size=6))
+def test_damaged_text_gives_a_plan_or_located_messages(name, place, length, inserted):
+    whole = (GRAMMARS / f"toys/{name}.aog").read_text(encoding="utf-8")
+    start = int(place * len(whole))
+    text = whole[:start] + inserted + whole[start + length :]
     found = problems(text)
     for problem in found:
         assert problem.code in all_rules()

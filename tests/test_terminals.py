@@ -8,7 +8,7 @@ from aogruntime.terminals.active_basis.fitting import shared_sketch, tilt
 from aogruntime.terminals.active_basis.template import ActiveBasis
 from aogruntime.terminals.boosted import forest as boosted
 from aogruntime.terminals.boosted.boosting import Booster
-from aogruntime.terminals.boosted.fitting import rejection_floors
+from aogruntime.terminals.boosted.fitting import MENU, rejection_floors
 from aogruntime.workers import SERIAL
 
 CHANNELS = np.random.default_rng(0).integers(0, 256, (10, 60, 70), np.uint8)
@@ -64,7 +64,7 @@ def test_boosting_finds_a_planted_difference():
     windows = np.random.default_rng(2).integers(0, 256, (3000, 10, 4, 4), np.uint8)
     truth = windows[:, 7, 1, 1].astype(int) - windows[:, 7, 2, 2] > 20
     booster, (positives, negatives) = (
-        Booster(np.random.default_rng(0), SERIAL),
+        Booster(MENU, np.random.default_rng(0), SERIAL),
         (windows[:2000][truth[:2000] == k] for k in (1, 0)),
     )
     scores = booster.extend(positives, negatives, np.zeros(len(negatives)), 50)

@@ -6,10 +6,12 @@ eye holds a lens and a brow, so the grammar can go three levels deep. A flag is 
 
 import json
 import math
+from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFilter
 
+GRAMMARS = Path(__file__).parent / "grammars/toys"
 KEYPOINTS = {
     "left_eye": (-0.23, -0.14),
     "right_eye": (0.23, -0.14),
@@ -129,8 +131,41 @@ def write_coco(folder, canvases, first_id=1):
     categories = [
         {"id": 1, "name": "head", "keypoints": list(KEYPOINTS)},
         {"id": 2, "name": "flag", "keypoints": ["pole", "tip"]},
+        {"id": 3, "name": "arrow"},
     ]
     (folder / "labels.json").write_text(
         json.dumps({"images": images, "annotations": annotations, "categories": categories})
     )
     return folder / "labels.json"
+
+
+def drawing(strokes=(), polygons=(), size=(240, 200), paper=220):
+    """Thin dark strokes and filled polygons. Points are complex numbers, and each polygon comes with its gray."""
+    image = Image.new("L", (size[0] * 4, size[1] * 4), paper)
+    ink = ImageDraw.Draw(image)
+    for points, gray in polygons:
+        ink.polygon([(4 * p.real - 0.5, 4 * p.imag - 0.5) for p in points], fill=gray)
+    for points in strokes:
+        ink.line([(4 * p.real - 0.5, 4 * p.imag - 0.5) for p in points], fill=30, width=5)
+    return np.asarray(image.reduce(4))
+
+
+class ArrowScene:
+    """One arrow, and forks that keep to the same limits but are lopsided and short in the shaft."""
+
+    size = (240, 200)
+
+    def __init__(self, seed):
+        random = np.random.default_rng(seed)
+        self.tip, *others = random.permutation([60 + 55j, 175 + 55j, 60 + 145j, 175 + 145j]) + random.uniform(-5, 5, 4)
+        turn = np.exp(1j * random.uniform(0, 2 * np.pi, 4))
+        self.strokes = [(self.tip, self.tip + turn[0] * arm) for arm in (45, 20 * np.exp(0.7j), 20 * np.exp(-0.7j))]
+        for place, way in zip(others, turn[1:], strict=True):
+            arms = random.uniform(18, 32, 3) * np.exp(
+                1j * np.array([0, random.uniform(0.5, 0.7), -random.uniform(1.1, 1.5)])
+            )
+            self.strokes += [(place, place + way * arm) for arm in arms]
+        self.annotations = [{"category_id": 3, "bbox": [self.tip.real - 8, self.tip.imag - 8, 16, 16]}]
+
+    def pixels(self):
+        return drawing(self.strokes)
