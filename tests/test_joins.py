@@ -186,3 +186,10 @@ def test_segments_themselves_may_be_found():
     model = aogdsl.train(aogdsl.loads("find Stroke terminal Stroke { alpha segments }"), progress=False)
     found = model.parse(toys.drawing([(30 + 30j, 170 + 160j), (30 + 160j, 170 + 30j)]))
     assert [(each.found_by, len(each.outline), each.evidence.beta) for each in found] == [(("alpha",), 2, 0)] * 2
+
+
+def test_rigid_and_geometric_nodes_may_be_found_together(arrow_labels):
+    text = (toys.GRAMMARS / "arrow.aog").read_text().replace("alpha patch(trees = 50)", "")
+    text += 'find Tip terminal Tip { label "arrow" alpha boosted(size = 16px, trees = 44) }'
+    model = aogdsl.train(aogdsl.loads(text), arrow_labels, progress=False)
+    assert {each.node for each in model.parse(toys.ArrowScene(100).pixels(), threshold=0)} == {"Arrow", "Tip"}

@@ -71,3 +71,17 @@ def test_rectangles_come_with_a_segmentation_and_a_sketch(aog, tmp_path):
     assert item["segmentation"][0] == pytest.approx(SHEET.view(float), abs=2.5)
     sketch = np.asarray(Image.open(tmp_path / "out/a.sketch.png"))
     assert sketch[78:83, 240].min() < 100 < sketch[100:280, 150:330].min()
+
+
+@pytest.mark.parametrize("degrees", [20, 45, 90, 135, 160])
+def test_a_rectangle_is_found_at_any_angle(degrees):
+    corners = 240 + 200j + np.exp(1j * np.radians(degrees)) * np.array([-130 - 90j, 130 - 80j, 120 + 90j, -125 + 85j])
+    image = toys.drawing(polygons=[(corners, 225)], size=(480, 400), paper=120)
+    best = aogdsl.load_model("rectangle").parse(image, threshold=0)[0]
+    assert polygons.overlaps((np.array(best.outline) @ (1, 1j))[None], corners[None])[0] > 0.97
+
+
+@pytest.mark.parametrize("name", ["junctions", "rectangle"])
+def test_threads_change_no_geometric_result(name):
+    model, image = aogdsl.load_model(name), toys.Canvas(1, (400, 300), clutter=150).pixels()
+    assert model.parse(image, threshold=0, threads=1) == model.parse(image, threshold=0, threads=3) != []

@@ -17,6 +17,7 @@ from aogruntime.workers import SERIAL, Workers
 
 _PROBES = 1500
 _LEAST_SIDE = 8
+_SEPARATION = 12.0  # In log ratio, from the median of background to that of examples.
 
 
 def window_for(step: FitAlpha, aspect: float) -> tuple[int, int]:
@@ -46,12 +47,8 @@ def fit_alpha(
 
     on, off_node = probed(samples.draw(True, _PROBES)), probed(samples.background(_PROBES, held_back=True))
     scores, truth = np.concatenate([on, off_node]), np.arange(len(on) + len(off_node)) < len(on)
-    # The classes seldom overlap, so a free fit would be far too sure. Their distance is fixed in units of log ratio.
+    # The classes seldom overlap, so a free fit would be far too sure. Only the offset is fitted.
     slope = _SEPARATION / max(float(np.median(on) - np.median(off_node)), 1e-3 * float(scores.std()), 1e-6)
-    balance = np.where(truth, 1 / len(on), _CLUTTER / len(off_node))
+    balance = np.where(truth, 1 / len(on), 1 / len(off_node))
     offset = fit_logistic(np.ones((len(scores), 1)), truth, balance * len(scores), offset=slope * scores)[0]
     return Detector(terminal, threshold, slope, float(offset)), samples.examples
-
-
-_SEPARATION = 12.0
-_CLUTTER = 1.0

@@ -1,6 +1,5 @@
 """The training images, and the examples of each node in them."""
 
-import copy
 import functools
 import threading
 from collections import defaultdict
@@ -59,12 +58,26 @@ class Scene:
     """For each node, regions that may hold it unlabelled."""
 
 
+@define
+class _Cache:
+    pictures: dict[Scene, Picture] = Factory(dict)
+    megapixels: float = 0.0
+    lock: threading.Lock = Factory(threading.Lock)
+
+    def offer(self, scene: Scene, picture: Picture) -> None:
+        with self.lock:
+            if self.megapixels + picture.megapixels <= _CACHED_MEGAPIXELS:
+                self.megapixels += picture.megapixels
+                self.pictures[scene] = picture
+
+
+def _seed(random: np.random.Generator) -> int:
+    return int(random.integers(2**62))
+
+
 class Scenes:
-    def __init__(self, scenes: list[Scene]) -> None:
-        self.all = scenes
-        self._pictures: dict[Scene, Picture] = {}
-        self._room = [float(_CACHED_MEGAPIXELS)]
-        self._lock = threading.Lock()
+    def __init__(self, scenes: list[Scene], cache: _Cache | None = None) -> None:
+        self.all, self._cache = scenes, cache or _Cache()
 
     def __iter__(self) -> Iterator[Scene]:
         return iter(self.all)
@@ -79,18 +92,11 @@ class Scenes:
     def with_prints(self, random: np.random.Generator) -> "Scenes":
         """These scenes and copies of some in ink, so that detectors also know drawings and poor scans."""
         chosen = (scene for scene in self.all if not scene.held_back and random.random() < _PRINTED_SHARE)
-        extended = copy.copy(self)  # It shares the pictures.
-        extended.all = [
-            *self.all,
-            *(
-                attrs.evolve(scene, alter=functools.partial(in_print, seed=int(random.integers(2**62))))
-                for scene in chosen
-            ),
-        ]
-        return extended
+        copies = (attrs.evolve(scene, alter=functools.partial(in_print, seed=_seed(random))) for scene in chosen)
+        return Scenes([*self.all, *copies], self._cache)
 
     def picture(self, scene: Scene) -> Picture:
-        if picture := self._pictures.get(scene):
+        if picture := self._cache.pictures.get(scene):
             return picture
         gray = load_gray(scene.image.path)
         picture = Picture(scene.alter(gray) if scene.alter else gray)
@@ -100,10 +106,7 @@ class Scenes:
                 f"viewer shows it, it has {picture.width, picture.height}. Was it resized or rotated after labelling?"
             )
         scene.megapixels = picture.megapixels
-        with self._lock:
-            if self._room[0] >= picture.megapixels:
-                self._room[0] -= picture.megapixels
-                self._pictures[scene] = picture
+        self._cache.offer(scene, picture)
         return picture
 
 
