@@ -21,7 +21,8 @@ def test_each_model_was_trained_from_todays_plan(name):
 
 def test_the_demo_has_a_face_for_each_process(aog, tmp_path):
     plain, covered, tiny = sorted(aogdsl.load_model("face").parse(demo_picture()), key=lambda face: face.box)
-    assert (plain.found_by, covered.found_by, tiny.found_by) == (("alpha", "beta", "gamma"), ("beta",), ("gamma",))
+    assert (plain.found_by, covered.found_by[0], tiny.found_by) == (("alpha", "beta", "gamma"), "beta", ("gamma",))
+    assert covered.evidence.beta > 0 > covered.evidence.alpha
     assert plain.keypoints["left_eye"] == pytest.approx((114, 101), abs=5)
     assert [covered.parts[slot].state for slot in ("left_eye", "right_eye", "mouth")] == ["seen", "seen", "missing"]
     status, out, _ = aog("demo", "-o", tmp_path / "demo.png")

@@ -22,28 +22,41 @@ def noise(shape: tuple[int, ...], grain: tuple[float, float], random: Random) ->
 
 
 def sheet(random: Random) -> Image:
-    """Paragraphs, tables and figures, inside margins."""
+    """Paragraphs, tables, photos and blank stretches, in one to three columns inside margins."""
     width, height = 600, int(600 * random.choice([1.41, 1.41, 1.29, random.uniform(0.6, 1.6)]))
     page = np.full((height, width), 255, np.uint8)
-    margin = int(random.uniform(25, 80))
-    top, right = margin, width - margin
-    while (room := height - margin - top) > 40:
-        bottom, kind = top + min(int(random.uniform(60, 350)), room), random.random()
-        if kind < 0.6:
-            for y in range(top + 10, bottom, int(random.uniform(12, 20))):
-                words = "".join(random.choice(list(string.ascii_lowercase + " " * 5), 110))
-                cv2.putText(page[:, :right], words, (margin, y), cv2.FONT_HERSHEY_SIMPLEX, 0.36, 50)
-        elif kind < 0.8:
-            for y in np.linspace(top, bottom, random.integers(2, 9), dtype=int):
-                page[y : y + 2, margin:right] = 60
-            for x in np.linspace(margin, right, random.integers(2, 7), dtype=int):
-                page[top:bottom, x : x + 2] = 60
-        else:
-            figure = page[top:bottom, margin : int(right - random.choice([0, random.uniform(0, 250)]))]
-            figure[:] = np.clip(random.uniform(60, 200) + 40 * noise(figure.shape, (25, 25), random), 0, 255)
+    margin = int(random.uniform(15, 80))
+    top, end = margin, int((height - margin) * min(random.uniform(0.5, 1.4), 1))
+    while end - top > 40:
+        bottom = min(top + int(random.uniform(60, 450)), end)
+        for column in np.array_split(page[top:bottom, margin:-margin], random.choice([1, 1, 2, 3]), axis=1):
+            fill(column[:, :-12], random)
+        page[bottom + 8 : bottom + 11, margin:-margin] = random.choice([255, 255, 30])
         top = bottom + 20
-    faded = 255 - (255 - page.astype(np.float32)) * random.uniform(0.4, 1)
-    return faded * random.uniform(0.62, 0.92)
+    faded = 255 - (255 - page.astype(np.float32)) * min(random.uniform(0.4, 1.4), 1)
+    return faded * random.uniform(0.6, 0.92)
+
+
+def fill(block: NDArray[np.uint8], random: Random) -> None:
+    (height, width), kind = block.shape, random.random()
+    if kind < 0.55:
+        ink, scale = block.copy(), random.choice([0.3, 0.36, 0.5, 0.9], p=[0.35, 0.4, 0.15, 0.1])
+        for y in range(int(30 * scale), height, int(scale * random.uniform(30, 60))):
+            words = "".join(random.choice(list(string.ascii_lowercase + " " * 5), random.integers(20, 250)))
+            cv2.putText(ink, words, (0, y), cv2.FONT_HERSHEY_SIMPLEX, scale, 10)
+        block[:] = ink
+    elif kind < 0.72:
+        for y in np.linspace(0, height - 2, random.integers(2, 12), dtype=int):
+            block[y : y + 2] = 30
+        for x in np.linspace(0, width - 2, random.integers(2, 7), dtype=int):
+            block[:, x : x + 2] = 30
+    elif kind < 0.9:
+        photo = (
+            random.uniform(20, 200)
+            + 40 * noise(block.shape, (60, 60), random)
+            + 20 * noise(block.shape, (12, 12), random)
+        )
+        block[:] = np.clip(photo, 0, 255)
 
 
 def lay(

@@ -36,8 +36,28 @@ class Workers:
             self._pool.shutdown(cancel_futures=True)
 
     def map(self, work: Callable[[Job], Result], jobs: Iterable[Job]) -> list[Result]:
+        """The caller works too, and each thread takes the next job itself: a future for each would cost more than many."""
         jobs = list(jobs)
-        return list(self._pool.map(work, jobs) if self._pool and len(jobs) > 1 else map(work, jobs))
+        if self._pool is None or len(jobs) < 2:
+            return list(map(work, jobs))
+        waiting, results = deque(enumerate(jobs)), dict[int, Result]()
+
+        def drain() -> None:
+            try:
+                while True:
+                    try:
+                        number, job = waiting.popleft()
+                    except IndexError:
+                        return
+                    results[number] = work(job)
+            finally:
+                waiting.clear()  # After an error, the others stop too.
+
+        helpers = [self._pool.submit(drain) for _ in range(min(self.threads, len(jobs)) - 1)]
+        drain()
+        for helper in helpers:
+            helper.result()
+        return [results[number] for number in range(len(jobs))]
 
     def stream(self, work: Callable[[Job], Result], jobs: Iterable[Job]) -> Iterator[Result]:
         """Like `map`, but only a few results wait in memory."""

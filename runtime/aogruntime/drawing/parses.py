@@ -56,11 +56,15 @@ def _leading_process(found: Parse) -> Process:
 
 
 def _parts(pen: Pen, found: Parse, roomy: bool) -> None:
-    for part in found.parts.values():
+    for part in sorted(found.parts.values(), key=lambda part: part.state is State.SEEN):  # What is seen goes on top.
         x, y, width, height = part.box
         pen.dot((x + width / 2, y + height / 2), _STATE_STYLES[part.state][0], 1 + roomy)
         if roomy:
-            pen.shape(part.corners, _STATE_STYLES[part.state], 2 if pen.apparent(width) > _ROOMY else 1)
+            pen.shape(
+                part.corners,
+                _STATE_STYLES[part.state],
+                2 if part.state is State.SEEN and pen.apparent(width) > _ROOMY else 1,
+            )
         _parts(pen, part, roomy)
 
 

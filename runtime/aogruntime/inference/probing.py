@@ -22,7 +22,7 @@ _REACH = 2.5  # Standard deviations.
 _MOST_PIXELS = 24
 _SCALE_STEP = SCALE_STEP**1.5
 _ANGLE_STEP = math.radians(25)
-_STRIP = 48
+_SHORTEST_STRIP, _LONGEST_STRIP = 8, 48
 _AVERAGED = 5
 
 
@@ -83,7 +83,8 @@ def probe(picture: Picture, detector: Detector, at: Poses, spread: Placement, wo
         return detector.terminal.probe(channels, starts, bonus)
 
     frames = at if len(search.views) == 1 else poses.compose(at[:, None], search.views).reshape(-1, 5)
-    strips = workers.map(run, (frames[first : first + _STRIP] for first in range(0, len(frames), _STRIP)))
+    length = min(max(math.ceil(len(frames) / workers.threads), _SHORTEST_STRIP), _LONGEST_STRIP)
+    strips = workers.map(run, (frames[first : first + length] for first in range(0, len(frames), length)))
     scores = np.concatenate([np.empty((0, len(bonus))), *strips]).reshape(len(at), search.penalty.size)
     merit = detector.slope * scores + search.penalty.ravel()
     best = np.argsort(-merit, axis=1, kind="stable")[:, :_AVERAGED]
