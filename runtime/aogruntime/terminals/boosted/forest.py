@@ -45,26 +45,9 @@ class Forest:
         check_trees(self.forks, self.leaves, CHANNELS * self.window[0] * self.window[1] // 4)
 
     def scan(self, channels: Bytes, threshold: float, early_rejection: bool) -> tuple[Ints, Floats]:
-        _, rows, cols = channels.shape
-        last_col, last_row = cols - self.window[0] // 2, rows - self.window[1] // 2
         floors = self.floors if early_rejection else np.full_like(self.floors, NEVER)
-        places, end = _places(channels, *self.window), last_row * cols + last_col + 1 if last_col >= 0 else 0
-        trees = channels.ravel(), places, self.forks, self.leaves, floors
-        found, scores = [np.empty(0, np.uint32)], [np.empty(0, np.int32)]
-        starts, sums = np.empty(_CHUNK, np.uint32), np.empty(_CHUNK, np.int32)
         crest = min(_CREST, len(self.forks)) if early_rejection else len(self.forks)
-        for first in range(0, end, _CHUNK):  # A chunk's channels stay in the cache from tree to tree.
-            count = _scan_front(*trees, first, min(first + _CHUNK, end), cols, last_col, starts, sums)
-            count = _scan_back(*trees, FRONT, crest, starts[:count], sums[:count])
-            found.append(starts[:count].copy())
-            scores.append(sums[:count].copy())
-        starts, sums = np.concatenate(found), np.concatenate(scores)
-        if crest < len(self.forks):
-            count = _keep_crests(starts, sums, cols)
-            count = _scan_back(*trees, crest, len(self.forks), starts[:count], sums[:count])
-            starts, sums = starts[:count], sums[:count]
-        passed = sums >= threshold * UNIT
-        return starts[passed].astype(np.int64), sums[passed] / UNIT
+        return _scan(channels, *self.window, self.forks, self.leaves, floors, crest, float(threshold))
 
     def probe(self, channels: Bytes, starts: Ints, bonus: Floats) -> Floats:
         values, places = channels.ravel(), _places(channels, *self.window)
@@ -192,6 +175,30 @@ def _add_front_tree(values: Bytes, places: Array, fork: Array, leaf: Array, sums
         v1 = v4 if _above(values, a1 + i, b1 + i, t1) else v3
         v2 = v6 if _above(values, a2 + i, b2 + i, t2) else v5
         sums[k] += v2 if _above(values, a0 + i, b0 + i, t0) else v1
+
+
+@kernel
+def _scan(
+    channels: Bytes, width: int, height: int, forks: Array, leaves: Array, floors: Array, crest: int, threshold: float
+) -> tuple[Ints, Floats]:
+    """A whole level in one call, since threads queue for the GIL between calls."""
+    cols, values, places = channels.shape[2], channels.ravel(), _places(channels, width, height)
+    last_col, last_row = cols - width // 2, channels.shape[1] - height // 2
+    end = max(last_row * cols + last_col + 1, 0) if last_col >= 0 else 0
+    starts, sums, count = np.empty(end, np.uint32), np.empty(end, np.int32), 0
+    front = min(FRONT, len(forks))
+    for first in range(0, end, _CHUNK):  # A chunk's channels stay in the cache from tree to tree.
+        new_starts, new_sums, last = starts[count:], sums[count:], min(first + _CHUNK, end)
+        new = _scan_front(values, places, forks, leaves, floors, first, last, cols, last_col, new_starts, new_sums)
+        count += _scan_back(values, places, forks, leaves, floors, front, crest, new_starts[:new], new_sums[:new])
+    if crest < len(forks):
+        count = _keep_crests(starts[:count], sums[:count], cols)
+        count = _scan_back(values, places, forks, leaves, floors, crest, len(forks), starts[:count], sums[:count])
+    found, scores, kept = np.empty(count, np.int64), np.empty(count), 0
+    for i in range(count):
+        found[kept], scores[kept] = starts[i], sums[i] / UNIT
+        kept += sums[i] >= threshold * UNIT
+    return found[:kept], scores[:kept]
 
 
 @kernel
