@@ -36,7 +36,7 @@ class Workers:
             self._pool.shutdown(cancel_futures=True)
 
     def map(self, work: Callable[[Job], Result], jobs: Iterable[Job]) -> list[Result]:
-        """The caller works too, and each thread takes the next job itself: a future for each would cost more than many."""
+        """The caller works too, and each thread takes its next job itself: futures cost more than small jobs do."""
         jobs = list(jobs)
         if self._pool is None or len(jobs) < 2:
             return list(map(work, jobs))
