@@ -10,6 +10,7 @@ import typer
 from aogdsl.cli.common import say
 from aogdsl.diagnostics import GrammarError, Problem
 from aogruntime.errors import AogError
+from aogruntime.files import find_files
 
 
 class Format(StrEnum):
@@ -41,8 +42,7 @@ def lint(
 def _grammars(path: str) -> list[str]:
     if not Path(path).is_dir():
         return [path]
-    below = (file for file in sorted(Path(path).rglob("*")) if file.suffix.lower() == ".aog" and file.is_file())
-    if found := [str(f) for f in below if not any(name.startswith(".") for name in f.relative_to(path).parts)]:
+    if found := [str(file) for file in find_files(Path(path), {".aog"})]:
         return found
     raise AogError(f"{path}: there is no .aog file in this folder")
 

@@ -1,13 +1,24 @@
-"""Writing files so that a failure leaves the old one whole."""
+"""Finding files, and writing them so that a failure leaves the old one whole."""
 
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
 from aogruntime.errors import AogError
+
+
+def find_files(folder: Path, suffixes: Collection[str]) -> list[Path]:
+    """The files anywhere below `folder` with these suffixes in any case. Hidden ones, like `._photo.jpg`, stay out."""
+    return sorted(
+        path
+        for path in folder.rglob("*")
+        if path.suffix.lower() in suffixes
+        and not any(name.startswith(".") for name in path.relative_to(folder).parts)
+        and path.is_file()
+    )
 
 
 @contextmanager

@@ -6,11 +6,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from PIL import Image, ImageDraw
 
-from aogruntime.drawing.pen import Legend, Pen
+from aogruntime.drawing.pen import SEEN, Legend, Pen
 from aogruntime.graphs import Parse, Point, State
 
 _COLOURS = ("#f0e442", "#ff6a1f", "#56b4e9", "#f08ac8", "#b79cff", "#ffffff")
-_SEEN = "#19d9a0"
 _ARM = 10.0  # Pixels of a segment that are drawn on each side of a centre.
 _MOST_CAPTIONS = 8
 
@@ -32,7 +31,7 @@ def _colours(objects: Sequence[Parse]) -> dict[str, str]:
 
 
 def legend(objects: Sequence[Parse]) -> Legend:
-    return [*((node, (colour, None)) for node, colour in _colours(objects).items()), ("its segments", (_SEEN, None))]
+    return [*((node, (colour, None)) for node, colour in _colours(objects).items()), ("its segments", (SEEN, None))]
 
 
 def draw(pen: Pen, objects: Sequence[Parse]) -> None:
@@ -44,7 +43,7 @@ def draw(pen: Pen, objects: Sequence[Parse]) -> None:
             found.outline or found.corners, (colours[found.node], None), 4 if len(outlined) <= _MOST_CAPTIONS else 2
         )
     for segment in {segment for found in objects for segment in _segments(found)}:
-        pen.shape(segment, (_SEEN, None), 1)
+        pen.shape(segment, (SEEN, None), 1)
     for found in reversed(objects):
         if not found.outline and "centre" in found.values:
             pen.dot(found.values["centre"], colours[found.node], 2)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from PIL import Image
 
 from aogruntime.drawing import figures
-from aogruntime.drawing.pen import Legend, Pen, Style
+from aogruntime.drawing.pen import SEEN, Legend, Pen, Style
 from aogruntime.graphs import Parse, State
 from aogruntime.images import ImageSource, load
 from aogruntime.plan.terms import Process
@@ -13,7 +13,7 @@ from aogruntime.plan.terms import Process
 # After Okabe and Ito's palette, which colour-blind readers can tell apart. States differ in their dashes too.
 _PROCESS_COLOURS: dict[Process, str] = {"alpha": "#f0e442", "beta": "#56b4e9", "gamma": "#f08ac8"}
 _STATE_STYLES: dict[State, Style] = {
-    State.SEEN: ("#19d9a0", None),
+    State.SEEN: (SEEN, None),
     State.PREDICTED: ("#ffffff", 2),
     State.MISSING: ("#ff6a1f", 6),
 }

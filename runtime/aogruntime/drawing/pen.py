@@ -12,6 +12,7 @@ from aogruntime.files import replacing
 from aogruntime.graphs import Point
 
 INK = "#16161a"
+SEEN = "#19d9a0"
 _LEAST_SIDE = 900  # Smaller pictures are enlarged, so that small objects' parts can be told apart.
 
 Style = tuple[str, int | None]

@@ -8,6 +8,7 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 
 from aogruntime.arrays import Array, Bytes
 from aogruntime.errors import ImageError
+from aogruntime.files import find_files
 
 ImageSource = str | os.PathLike[str] | Array | Image.Image
 SUFFIXES = frozenset(
@@ -17,14 +18,7 @@ MAX_PIXELS = 80_000_000
 
 
 def find_images(folder: Path) -> list[Path]:
-    """The pictures anywhere below `folder`, without hidden files such as macOS's `._photo.jpg`."""
-    return sorted(
-        path
-        for path in folder.rglob("*")
-        if path.suffix.lower() in SUFFIXES
-        and not any(name.startswith(".") for name in path.relative_to(folder).parts)
-        and path.is_file()
-    )
+    return find_files(folder, SUFFIXES)
 
 
 def load_gray(source: ImageSource) -> Bytes:

@@ -11,6 +11,7 @@ from aogruntime.parameters import Parameters
 from aogruntime.plan.terms import Edge, relation_key
 from aogruntime.poses import Poses
 
+SAME_PART = 0.6  # Intersection over union, from which two boxes show one thing.
 _PERFECT_RELATION = np.log(8)  # A Gaussian's peak, over a flat background that is four deviations in radius.
 
 
@@ -33,7 +34,7 @@ def distinct(edges: list[Edge], parts: Poses, gains: Floats, seen: Mask, paramet
     for a, b in itertools.combinations(range(len(edges)), 2):
         if edges[a].node == edges[b].node:
             boxes = poses.boxes(parts[:, (a, b)], parameters.aspects[edges[a].node])
-            same = seen[:, a] & seen[:, b] & (poses.overlap(boxes[:, 0], boxes[:, 1]) > 0.6)
+            same = seen[:, a] & seen[:, b] & (poses.overlap(boxes[:, 0], boxes[:, 1]) > SAME_PART)
             kept[same & (gains[:, a] < gains[:, b]), a] = False
             kept[same & (gains[:, a] >= gains[:, b]), b] = False
     return kept

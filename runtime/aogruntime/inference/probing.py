@@ -26,9 +26,9 @@ _SHORTEST_STRIP, _LONGEST_STRIP = 8, 48
 _AVERAGED = 5
 
 
-def scan_spread(detector: Detector) -> Placement:
-    """How far from a proposal its node may really be."""
-    off = 1.2 / detector.terminal.window[0]
+def scan_spread(detector: Detector, pixels: float = 1.2) -> Placement:
+    """How far from a proposal its node may really be, in the detector's own `pixels`."""
+    off = pixels / detector.terminal.window[0]
     return Placement(poses.make(0, 0), np.diag(np.square([off, off, 0.07, 0.15])))
 
 

@@ -8,13 +8,13 @@ from attrs import frozen
 
 from aogruntime import poses
 from aogruntime.arrays import Floats, Ints, Mask
+from aogruntime.inference.geometry import SAME_PART
 from aogruntime.inference.neighbours import pairs_within
 from aogruntime.inference.tables import Binding, Parses
 from aogruntime.parameters import ALPHA, GAMMA, PARTS, RELATIONS, Weights, interpolation
 
 _SAME_AREA = 0.3  # Intersection over union.
 _INSIDE = 0.7  # The share of the smaller box that the larger covers.
-_SAME_PART = 0.6
 _SURE_SCORE = 3.0
 _SIZES_IN_AN_OCTAVE = 8
 _DEEPEST_DOUBT = -4.0
@@ -90,7 +90,7 @@ def company_of(widths: Floats, scores: Floats) -> Floats:
 
 
 def _beta_without(table: Parses, row: int, slots: set[int], weights: Weights) -> float:
-    binding, rows = table.resolve(row)[0].binding, np.array([row])
+    binding, rows = table.resolve(row).binding, np.array([row])
     assert binding
     seen, terms = binding.seen[rows], table.terms[rows]
     seen[:, list(slots)] = False
@@ -140,7 +140,7 @@ def _part_sharers(table: Parses, eligible: Mask) -> dict[int, list[tuple[int, in
     for columns in map(np.vstack, claims.values()):
         boxes, owners = columns[:, :4], columns[:, 4:].astype(int)
         a, b = _near(boxes)
-        same = poses.overlap(boxes[a], boxes[b]) > _SAME_PART
+        same = poses.overlap(boxes[a], boxes[b]) > SAME_PART
         for (row, own_slot), (other, slot) in zip(owners[a[same]].tolist(), owners[b[same]].tolist(), strict=True):
             sharers[row].append((own_slot, other, slot))
     return sharers

@@ -119,10 +119,9 @@ class Parses:
         checked: Mask = self.known[:, :GAMMA].sum(axis=1) > 0
         return checked
 
-    def resolve(self, row: int) -> "tuple[Parses, list[str]]":
-        """The And-node or terminal that this row's choices lead to, and the cases on the way."""
-        table, cases = self, []
+    def resolve(self, row: int) -> "Parses":
+        """The And-node or terminal that this row's choices lead to."""
+        table = self
         while table.cases:
-            cases.append(table.cases.names[table.cases.taken[row]])
             table = table.cases.tables[table.cases.taken[row]]
-        return table, cases
+        return table

@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from aogruntime import poses
 from aogruntime.arrays import Floats
 from aogruntime.inference import probing
 from aogruntime.learning.logistic import fit_logistic
 from aogruntime.learning.samples import NodeSamples, Sites
 from aogruntime.learning.scenes import Scenes
-from aogruntime.parameters import Detector, Placement
+from aogruntime.parameters import Detector
 from aogruntime.plan.kinds import KINDS
 from aogruntime.plan.training import FitAlpha
 from aogruntime.terminals import Advance
@@ -35,8 +34,7 @@ def fit_alpha(
     samples = NodeSamples(step, window_for(step, aspect), scenes, random, workers)
     terminal, threshold = trainer(step.kind)(samples, advance, **step.options)
     raw = Detector(terminal, threshold)
-    off = 2.5 / terminal.window[0]
-    spread = Placement(poses.make(0, 0), np.diag(np.square([off, off, 0.07, 0.15])))
+    spread = probing.scan_spread(raw, pixels=2.5)
 
     def probed(sites: Sites) -> Floats:
         def in_scene(index: int) -> Floats:

@@ -128,6 +128,11 @@ def mixed(numbers: Array) -> Array:
     return numbers ^ (numbers >> np.uint64(29))
 
 
+def first_of_each(keys: Array) -> Ints:
+    """The row at which each key first stands, in the rows' order."""
+    return np.sort(np.unique(keys, return_index=True)[1])
+
+
 def concatenate(node: str, tables: list[Figures]) -> Figures:
     """One table of several that bind the same tables of parts. What one of them lacks is NaN, or absent, there."""
 

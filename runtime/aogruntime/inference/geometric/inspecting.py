@@ -7,7 +7,7 @@ from attrs import frozen
 
 from aogruntime.arrays import Floats
 from aogruntime.features.sampling import Picture
-from aogruntime.inference.geometric.figures import Figures
+from aogruntime.inference.geometric.figures import Figures, first_of_each
 from aogruntime.inference.geometric.joining import Limits
 from aogruntime.inference.geometric.measuring import Scene
 from aogruntime.plan.measures import CENTRE, OUTLINE
@@ -68,7 +68,7 @@ def sweep(node: str, scene: Scene, patch: Patch, workers: Workers) -> Figures:
 
 def as_alpha(table: Figures) -> Candidates:
     """What a sweep or a terminal found. A segment is taken in one direction."""
-    once = table[np.sort(np.unique(table.identity, return_index=True)[1])]
+    once = table[first_of_each(table.identity)]
     alpha, once.scores = once.scores, np.zeros(len(once))
     return Candidates(once, alpha, "alpha")
 
@@ -92,8 +92,11 @@ def guesses(
         ):
             centres = np.repeat(some, len(turns))
             points = centres[:, None] + np.tile(turns, len(some))[:, None] * prototype
-            arms = {name: np.column_stack([centres, points[:, k]]) for k, name in enumerate(("first", "second"))}
-            values = {OUTLINE: points} if len(prototype) > 2 else {CENTRE: centres, **arms}
+            if len(prototype) > 2:
+                values = {OUTLINE: points}
+            else:
+                first, second = (np.column_stack([centres, ends]) for ends in points.T)
+                values = {CENTRE: centres, "first": first, "second": second}
             yield Figures(node, np.zeros(len(centres), np.uint64), values, scores=np.zeros(len(centres)))
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from attrs import frozen
 
 from aogruntime.arrays import Array, Floats, Ints
-from aogruntime.inference.geometric.figures import Figures, Link, concatenate, mixed
+from aogruntime.inference.geometric.figures import Figures, Link, concatenate, first_of_each, mixed
 from aogruntime.inference.geometric.measuring import Bindings, Scene, as_shapes
 from aogruntime.kernels import kernel
 from aogruntime.plan.inference import Join, Unite
@@ -53,7 +53,7 @@ def join(step: Join, tables: dict[str, Figures], scene: Scene, scorer: Scorer, l
         # Symmetric bindings reach the same point by different sums, so it is rounded before they are compared.
         for column in np.nan_to_num(as_shapes(table.read(path)).view(float)).T:
             key = mixed(key + (np.rint(np.clip(column, -1e9, 1e9) * 16)).astype(np.int64).view(np.uint64))
-    firsts = np.sort(np.unique(key, return_index=True)[1])
+    firsts = first_of_each(key)
     return table[firsts[: int(limits.rows(scene, ROWS_PER_MEGAPIXEL))] if step.pruned else firsts]
 
 
