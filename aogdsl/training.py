@@ -8,7 +8,7 @@ from aogdsl.compiler import compile
 from aogdsl.ir import Grammar
 from aogdsl.progress import Progress
 from aogruntime.errors import AogError
-from aogruntime.labels.coco import read_coco
+from aogruntime.labels.reading import read_labels
 from aogruntime.learning import trainer
 from aogruntime.model import Model
 from aogruntime.plan import Plan
@@ -48,7 +48,7 @@ def train(
     plan = compile(plan) if isinstance(plan, Grammar) else plan
     if not everything and (plan.labels or any(isinstance(step, FitPatch) for step in plan.training)):
         raise AogError("training this grammar needs at least one labels file")
-    complete, incomplete = ([read_coco(path) for path in paths] for paths in (complete_paths, partial_paths))
+    complete, incomplete = ([read_labels(path) for path in paths] for paths in (complete_paths, partial_paths))
     folder = None if background is None else Path(background)
     with Workers(threads) as workers, Progress(shown=progress) as report:
         return trainer.train(plan, complete, incomplete, folder, seed, workers, report)

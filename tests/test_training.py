@@ -8,7 +8,7 @@ from PIL import Image
 import aogdsl
 import toys
 from aogruntime import archive, poses
-from aogruntime.labels.coco import read_coco
+from aogruntime.labels.reading import read_labels
 from aogruntime.learning import mining
 from aogruntime.learning.isolation import isolate
 from aogruntime.learning.relations import fit_switch
@@ -28,7 +28,7 @@ def edited(labels, change, name):
 
 
 def isolated(plan, complete, partial=()):
-    sets = ([read_coco(path) for path in paths] for paths in (complete, partial))
+    sets = ([read_labels(path) for path in paths] for paths in (complete, partial))
     scenes = gather_scenes(*sets, None, np.random.default_rng(0))
     for step in plan.training:
         if isinstance(step, Isolate):

@@ -2,18 +2,20 @@
 
 import io
 import os
+import pkgutil
 import sys
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
-from aogdsl.cli import compile, demo, lint, parse, train
 from aogdsl.cli.common import report
 from aogruntime.errors import AogError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (demo.demo, lint.lint, compile.compile, train.train, parse.parse):
-    app.command()(command)
+for _, name, _ in pkgutil.iter_modules(__path__):  # A command is a function named like its module.
+    if command := getattr(import_module(f"{__name__}.{name}"), name, None):
+        app.command()(command)
 
 
 def _print_version(wanted: bool) -> None:

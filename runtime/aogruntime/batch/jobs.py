@@ -13,7 +13,7 @@ from aogruntime.errors import AogError
 from aogruntime.graphs import Parse
 from aogruntime.images import find_images, load
 from aogruntime.labels import LabelledImage
-from aogruntime.labels.coco import read_coco
+from aogruntime.labels.reading import read_labels
 from aogruntime.model import Model
 from aogruntime.plan.inference import Compete
 from aogruntime.workers import Workers
@@ -49,7 +49,7 @@ def list_jobs(inputs: list[Path], drawings: Path | None, keep_ids: bool) -> tupl
         if path.is_dir():
             pictures += find_images(path)
         elif path.suffix.lower() == ".json":
-            labels = read_coco(path)
+            labels = read_labels(path)
             if keep_ids and (clash := used & {image.id for image in labels.images}):
                 raise AogError(
                     f"{path}: an earlier labels file also has the image id {clash.pop()!r}; parse them apart"

@@ -17,6 +17,10 @@ class Annotation:
     crowd: bool
     """A region to ignore: neither an example nor background."""
     outline: tuple[tuple[float, float], ...] | None = None
+    place: str = ""
+    """Where and how the user's file has it, for messages."""
+    group: str | None = None
+    """Within an image, an object and its parts share this, if the labels tie them by parent, nesting or group id."""
 
     def has(self, attributes: dict[str, Scalar]) -> bool:
         return all(_plain(self.attributes.get(name)) == _plain(value) for name, value in attributes.items())

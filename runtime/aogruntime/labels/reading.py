@@ -1,0 +1,10 @@
+"""The one way in to labels of any format."""
+
+from pathlib import Path
+
+from aogruntime.labels import LabelSet
+from aogruntime.labels.coco import read_coco
+
+
+def read_labels(path: Path) -> LabelSet:
+    return read_coco(path)
