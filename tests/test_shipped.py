@@ -8,7 +8,7 @@ from PIL import Image
 
 import aogdsl
 import toys
-from aogdsl.cli.demo_picture import demo_picture
+from aogdsl.demo_picture import demo_picture
 from aogruntime.planar import polygons
 
 SHEET = np.array([130 + 70j, 350 + 90j, 400 + 330j, 90 + 300j])

@@ -17,7 +17,7 @@ def demo(output: Annotated[Path, typer.Option("--output", "-o", help="The drawin
     from aogruntime.drawing.pen import save
 
     try:
-        from aogdsl.cli.demo_picture import demo_picture
+        from aogdsl.demo_picture import demo_picture
     except ModuleNotFoundError as error:
         raise AogError(f'the demo needs {error.name}: run `pip install ".[demo]"` in the aogdsl folder') from None
     picture = demo_picture()
