@@ -52,3 +52,5 @@ class LabelSet:
     images: tuple[LabelledImage, ...]
     category_ids: dict[str, int | str]
     keypoint_names: dict[str, tuple[str, ...]]
+    notes: tuple[str, ...] = ()
+    """Short counted lines on what was reshaped or skipped."""
