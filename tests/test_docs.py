@@ -2,7 +2,7 @@ import re
 from pathlib import Path
 
 import aogdsl
-from aogdsl.linter import all_rules
+from aogdsl.linter.manual import rules_page
 from aogruntime.plan.measures import FUNCTIONS
 
 ROOT = Path(__file__).parents[1]
@@ -16,8 +16,7 @@ def with_table(page, header, rows):
 
 
 def test_the_manual_lists_every_rule(golden):
-    rows = [(f"`{code}`", " ".join(rule.__doc__.split())) for code, rule in all_rules().items()]
-    golden(ROOT / "docs/language.md", with_table(ROOT / "docs/language.md", ("Code", "Meaning"), rows))
+    golden(ROOT / "docs/rules.md", rules_page())
 
 
 def test_the_manual_lists_every_function(golden):
