@@ -18,11 +18,11 @@ from pathlib import Path
 
 import aogdsl
 from aogruntime.images import load_gray
-from aogruntime.labels.coco import read_coco
+from aogruntime.labels.reading import read_labels
 
 
 def compare(name: str, labels: Path, peer: list[str], threads: int, turns: int, results: Path) -> str:
-    images, model = [load_gray(image.path) for image in read_coco(labels).images], aogdsl.load_model(name)
+    images, model = [load_gray(image.path) for image in read_labels(labels).images], aogdsl.load_model(name)
     megapixels = sum(image.size for image in images) / 1e6
     model.parse(images[0], threshold=0)  # Loads the kernels.
 

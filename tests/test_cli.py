@@ -107,7 +107,7 @@ def test_drawings_show_states_and_never_take_anothers_name(aog, robot_file, phot
         (["parse", "{model}", "{photo}", "--threshold", "80"], "a probability from 0 to 1"),
         (["parse", "{model}", GRAMMARS], "no pictures"),
         (["compile", GRAMMARS / "bad/cycle.aog"], "error[cyclic-node]"),
-        (["train", "face", "{photo}", "-o", "{model}"], "not COCO JSON"),
+        (["train", "face", "{photo}", "-o", "{model}"], "these are not COCO"),
         (["train", "face", "-o", "{model}"], "at least one labels file"),
         (["lint", "{photo}.aog"], "no such file"),
     ],

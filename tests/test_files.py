@@ -1,7 +1,6 @@
-"""Pictures, labels and models, as people really save them and as they get damaged."""
+"""Pictures and models, as people really save them and as they get damaged."""
 
 import io
-import json
 import zipfile
 
 import numpy as np
@@ -12,14 +11,8 @@ import aogdsl
 import toys
 from aogruntime.files import replacing
 from aogruntime.images import find_images, load_gray
-from aogruntime.labels.coco import read_coco
 
 GRAY = toys.robot_scene(1).pixels()
-LABELS = {
-    "images": [{"id": 7, "file_name": "pics/a.png", "width": 20, "height": 10}],
-    "categories": [{"id": 3, "name": "café", "keypoints": ["p", "q"]}],
-    "annotations": [{"image_id": 7, "category_id": 3, "bbox": [1, 2, 3, 4], "keypoints": [5, 6, 1, 0, 0, 0]}],
-}
 
 
 @pytest.mark.parametrize(
@@ -71,36 +64,6 @@ def test_a_huge_picture_is_refused_before_it_is_decoded(tmp_path):
     (tmp_path / "huge.pgm").write_bytes(b"P5 12000 9000 255\n")
     with pytest.raises(aogdsl.AogError, match="12000 x 9000 pixels"):
         load_gray(tmp_path / "huge.pgm")
-
-
-@pytest.mark.parametrize("stored", ["pics/a.png", "pics\\a.png", "C:\\Users\\x\\pics\\a.png", "/home/x/pics/a.png"])
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_coco_as_tools_write_it(stored, encoding, tmp_path):
-    (tmp_path / "pics").mkdir()
-    (tmp_path / "pics/a.png").touch()
-    text = json.dumps(LABELS, ensure_ascii=False).replace('"pics/a.png"', json.dumps(stored))
-    (tmp_path / "labels.json").write_text(text, encoding=encoding)
-    (image,) = read_coco(tmp_path / "labels.json").images
-    (annotation,) = image.annotations
-    assert (image.path, image.id, image.size) == (tmp_path / "pics/a.png", 7, (20, 10))
-    assert (annotation.category, annotation.box, annotation.keypoints) == ("café", (1, 2, 3, 4), {"p": (5, 6)})
-
-
-@pytest.mark.parametrize(
-    ("old", "new", "message"),
-    [
-        ("[1, 2, 3, 4]", "[1, 2, NaN, 4]", r"annotations\[0\]: `bbox` must be 4 finite numbers"),
-        ('"bbox"', '"box"', r"annotations\[0\] has no 'bbox'"),
-        ('"image_id": 7', '"image_id": 8', "no image has the id 8"),
-        (", 0, 0, 0]", "]", "`keypoints` must be 6"),
-        ('"images"', '"shapes"', "not COCO labels"),
-        ("}]}", "}]", "not COCO JSON.*line 1"),
-    ],
-)
-def test_bad_labels_are_refused_with_their_place(old, new, message, tmp_path):
-    (tmp_path / "labels.json").write_text(json.dumps(LABELS).replace(old, new))
-    with pytest.raises(aogdsl.AogError, match=f"labels.json: .*{message}"):
-        read_coco(tmp_path / "labels.json")
 
 
 def test_saving_and_loading_change_nothing(robot, robot_file):

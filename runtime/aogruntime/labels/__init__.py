@@ -6,17 +6,20 @@ from attrs import frozen
 
 from aogruntime.plan.terms import Scalar
 
+Point = tuple[float, float]
+Box = tuple[float, float, float, float]
+
 
 @frozen
 class Annotation:
     category: str
-    box: tuple[float, float, float, float]
-    keypoints: dict[str, tuple[float, float]]
+    box: Box
+    keypoints: dict[str, Point]
     """Only those that were placed."""
     attributes: dict[str, Scalar]
     crowd: bool
     """A region to ignore: neither an example nor background."""
-    outline: tuple[tuple[float, float], ...] | None = None
+    outline: tuple[Point, ...] | None = None
     place: str = ""
     """Where and how the user's file has it, for messages."""
     group: str | None = None
@@ -27,14 +30,17 @@ class Annotation:
 
     @property
     def occluded(self) -> bool:
-        return any(self.attributes.get(name) not in (None, 0, "0", "false", "no") for name in ("occluded", "occlusion"))
+        return any(
+            str(self.attributes.get(name) or 0).lower() not in ("0", "false", "no", "none")
+            for name in ("occluded", "occlusion")
+        )
 
 
 def _plain(value: Scalar | None) -> str:
     """Tools write the same flag as true, "true", 1 or "1"."""
-    return (
-        f"{value:.15g}" if isinstance(value, int | float) else {"true": "1", "false": "0"}.get(str(value), str(value))
-    )
+    if isinstance(value, int | float):
+        return f"{value:.15g}"
+    return {"true": "1", "false": "0"}.get(str(value).lower(), str(value))
 
 
 @frozen

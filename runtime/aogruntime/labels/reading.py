@@ -1,15 +1,91 @@
 """The one way in to labels of any format."""
 
+import os
 from pathlib import Path
+from types import ModuleType
+from typing import Any
 
-from aogruntime.labels import LabelSet
-from aogruntime.labels.coco import read_coco
+from aogruntime.errors import LabelError
+from aogruntime.files import find_files
+from aogruntime.images import find_images
+from aogruntime.labels import LabelSet, documents
+from aogruntime.labels.finishing import finish
+from aogruntime.labels.formats import coco, cvat, dlib, label_studio, labelme, voc
+from aogruntime.labels.formats.yolo_layout import SETTINGS, has_rows, read_yolo
+from aogruntime.labels.pages import Pages
+from aogruntime.labels.splits import Purpose, one_split
+
+_FOR_ONE_PICTURE = voc, labelme
+_FOR_A_SET = coco, cvat, dlib, label_studio
+_KNOWN = "COCO, Pascal VOC, LabelMe, CVAT, YOLO, dlib or Label Studio"
+_DOCUMENTS = ".json", ".xml"
 
 
-def read_labels(path: Path) -> LabelSet:
-    return read_coco(path)
+def read_labels(path: str | os.PathLike[str], purpose: Purpose = "train") -> LabelSet:
+    """Read a file or a folder of COCO, Pascal VOC, LabelMe, CVAT, YOLO, dlib or Label Studio labels.
+
+    Odd shapes are reshaped or skipped, and counted in the result's `notes`. Of a data set with splits, `purpose`
+    chooses one: "train", or "test", which takes the validation split if there is no test split.
+    """
+    path = Path(path)
+    try:
+        pages = _read_folder(path, purpose) if path.is_dir() else _read_file(path, purpose)
+        return finish(path, pages)
+    except OSError as error:
+        raise LabelError(f"{error.filename or path}: {error.strerror}") from None
 
 
 def holds_labels(path: Path) -> bool:
-    """Whether this is labels, and not a picture or a plain folder of pictures."""
-    return not path.is_dir() and path.suffix.lower() == ".json"
+    """Whether this is labels, and not a picture or a plain folder of pictures.
+
+    A folder counts only if its labels name just the pictures in it, so that none is passed over.
+    """
+    if not path.is_dir():
+        return path.suffix.lower() in (*_DOCUMENTS, *SETTINGS, ".txt", ".names", ".data")
+    try:
+        named = {image.path.resolve() for image in read_labels(path).images}
+    except LabelError:
+        return False
+    return {picture.resolve() for picture in find_images(path)} in (named, set())
+
+
+def _reader(document: Any) -> ModuleType | None:
+    return next((reader for reader in (*_FOR_ONE_PICTURE, *_FOR_A_SET) if reader.recognises(document)), None)
+
+
+def _read_file(file: Path, purpose: Purpose) -> Pages:
+    pages = Pages(file.parent)
+    document = None if file.suffix.lower() in SETTINGS else documents.parse(file)
+    if reader := _reader(document):
+        reader.read(document, file, pages)
+    elif document is not None or not read_yolo(file, purpose, pages):
+        hint = "unpack it first" if file.suffix.lower() == ".zip" else f"these are not {_KNOWN} labels"
+        raise LabelError(f"{file}: {hint}")
+    return pages
+
+
+def _read_folder(folder: Path, purpose: Purpose) -> Pages:
+    """A folder means its files for single pictures, since other labels in it can be given by their own name."""
+    pages, whole_sets, faults = Pages(folder), [], []
+    for file in one_split(find_files(folder, _DOCUMENTS), folder, purpose, pages):
+        try:
+            document = documents.parse(file)
+            if (reader := _reader(document)) in _FOR_ONE_PICTURE and reader:
+                reader.read(document, file, pages)
+            elif reader:
+                whole_sets.append(file)
+        except LabelError as error:
+            faults.append(error)
+            pages.note("files that cannot be read, skipped", str(error).replace(str(file), pages.name(file)))
+    rows = [file for file in find_files(folder, {".txt"}) if has_rows(file)] if pages.all or whole_sets else []
+    if not pages.all and len(whole_sets) > 1:
+        listed = ", ".join(map(pages.name, whole_sets[:5])) + ", ..." * (len(whole_sets) > 5)
+        raise LabelError(f"{folder}: it holds several sets of labels ({listed}); give the one that is meant")
+    if not pages.all and whole_sets:
+        document = documents.parse(file := whole_sets.pop())
+        (_reader(document) or coco).read(document, file, pages)
+    elif not pages.all and not read_yolo(folder, purpose, pages):
+        raise faults[0] if faults else LabelError(f"{folder}: it holds no {_KNOWN} labels")
+    for file in whole_sets + rows:
+        pages.note("labels files of another format, not read", pages.name(file))
+    return pages
