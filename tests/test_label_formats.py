@@ -276,6 +276,13 @@ def test_label_studio_tasks(read):
     assert read([{"image": "a.png", "id": 1, "annotation_id": 1, "label": [short]}])[0][0].box == BOX
 
 
+def test_names_and_notes_can_be_printed(tmp_path):
+    odd = labelme(shape("a\nb\x1b\ud800", "rectangle", (1, 1), (5, 5)), name="up\ud800/\0x.png")
+    labels = read_labels(write(tmp_path, {"x.json": odd}))
+    assert (list(labels.category_ids), labels.images[0].path.exists()) == (["a b"], False)
+    assert labels.notes == ("pictures not found: 1 (first: up / x.png)",)
+
+
 BOMB = '<!DOCTYPE a [<!ENTITY a "aaaaaaaaaa"><!ENTITY b "&a;&a;&a;&a;&a;">]><annotation>&b;</annotation>'
 
 
@@ -289,7 +296,9 @@ BOMB = '<!DOCTYPE a [<!ENTITY a "aaaaaaaaaa"><!ENTITY b "&a;&a;&a;&a;&a;">]><ann
         ("a.json", '{"images": [}', "not valid JSON.*line 1"),
         ("a.json", "[" * 100_000, "not valid JSON"),
         ("a.json", '[{"image_id": 1, "score": 1}]', "not COCO, Pascal VOC"),
-        ("a.json", "", "not COCO, Pascal VOC"),
+        ("a.json", "", "the file is empty"),
+        ("a.json", "// labels\n{}", "not valid JSON.*line 1"),
+        ("a.json", {"images": [], "categories": [{"id": 1, "name": None}]}, r"categories\[0\]: it has no label"),
         ("a.json", {"images": [{"id": 1}]}, r"images\[0\]: it has no 'file_name'"),
         ("a.json", {"images": [{"id": 1, "file_name": ""}] * 2}, "already has the id 1"),
         ("a.yaml", "names: [a", "not valid YAML"),

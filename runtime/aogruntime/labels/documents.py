@@ -10,6 +10,7 @@ from aogruntime.errors import LabelError
 from aogruntime.labels.pages import quoted
 
 _LINE = " line"  # No real attribute has a space in its name.
+_KINDS = {".json": "JSON", ".xml": "XML"}
 _MARKS_AND_SPACE = b"\xef\xbb\xbf\xff\xfe\x00 \t\r\n"
 
 
@@ -24,7 +25,9 @@ def parse(file: Path) -> Any:
     """A JSON value, the root of an XML tree, or None if the file is neither."""
     content = read_bytes(file)
     opening = content[:1000].lstrip(_MARKS_AND_SPACE)[:1]
-    kind = {b"<": "XML", b"{": "JSON", b"[": "JSON"}.get(opening)
+    kind = {b"<": "XML", b"{": "JSON", b"[": "JSON"}.get(opening) or _KINDS.get(file.suffix.lower())
+    if kind and not content.strip():
+        raise LabelError(f"{file}: the file is empty")
     try:
         return kind and (_xml(content) if kind == "XML" else json.loads(content))
     except (ValueError, LookupError, RecursionError, expat.ExpatError) as error:

@@ -2,7 +2,6 @@
 
 import itertools
 import os
-import re
 from pathlib import Path
 
 import attrs
@@ -12,10 +11,9 @@ from aogruntime.labels import Annotation, LabelledImage, LabelSet, shapes
 from aogruntime.labels.joining import join_pieces, join_points
 from aogruntime.labels.locating import Finder, steps
 from aogruntime.labels.orientation import Header, read_header
-from aogruntime.labels.pages import Page, Pages, quoted
+from aogruntime.labels.pages import Page, Pages, printable, quoted
 
 _LARGEST = 10  # Times the picture's longer side.
-_UNPRINTABLE = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")
 
 
 def finish(path: Path, pages: Pages) -> LabelSet:
@@ -51,7 +49,7 @@ def finish(path: Path, pages: Pages) -> LabelSet:
 def _expected(page: Page) -> Path:
     """Where a picture that was not found should be put."""
     stored = page.names[-1]
-    wanted = [_UNPRINTABLE.sub("?", step)[:200] for step in steps(stored)] or ["?"]
+    wanted = [printable(step)[:200] for step in steps(stored)] or ["?"]
     return page.file.parent.joinpath(*wanted[-1:] if stored[:1] in "/\\" or ":" in stored else wanted)
 
 

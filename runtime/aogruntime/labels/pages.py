@@ -1,5 +1,6 @@
 """What a format's reader hands over: the shapes on each picture as its file has them, and notes on the odd ones."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,6 +11,7 @@ from attrs import Factory, define, frozen
 from aogruntime.errors import LabelError
 from aogruntime.labels import Annotation, Point
 
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]+")
 _QUOTED = 90
 _MALFORMED = (LookupError, TypeError, ValueError, AttributeError, OverflowError)
 
@@ -74,7 +76,8 @@ class Pages:
 
     def note(self, what: str, place: str) -> None:
         self._counts[what] += 1
-        self._firsts.setdefault(what, place)
+        if what not in self._firsts:
+            self._firsts[what] = printable(place)
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -96,6 +99,11 @@ def blaming(place: object) -> Iterator[None]:
         yield
     except _MALFORMED as error:
         raise LabelError(f"{place}: {_cause(error)}") from None
+
+
+def printable(text: str) -> str:
+    """Without line breaks, terminal codes and half characters, which no message, path or grammar can hold."""
+    return _UNPRINTABLE.sub(" ", text).strip()
 
 
 def quoted(written: object) -> str:

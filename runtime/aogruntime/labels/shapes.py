@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from aogruntime.labels import Annotation, Box, Point
+from aogruntime.labels.pages import printable
 from aogruntime.plan.terms import Scalar
 
 AXIS = "box_left", "box_right"
@@ -68,12 +69,17 @@ def scalars(attributes: object) -> dict[str, Scalar]:
     return {name: value for name, value in items if isinstance(value, Scalar)}
 
 
+def named(label: object) -> str:
+    if not isinstance(label, str | int) or not (name := printable(str(label))):
+        raise ValueError("it has no label")
+    return name
+
+
 def blank(
     category: object, place: str, attributes: dict[str, Scalar], group: object = None, crowd: bool = False
 ) -> Annotation:
     """An annotation that has yet to be given its shape."""
-    if not isinstance(category, str | int) or not (name := str(category).strip()):
-        raise ValueError("it has no label")
+    name = named(category)
     crowd = crowd or name == _IGNORED or any(is_set(attributes[flag]) for flag in _IGNORING if flag in attributes)
     return Annotation(name, (0, 0, 0, 0), {}, attributes, crowd, None, place, None if group is None else str(group))
 

@@ -17,7 +17,7 @@ def read(document: dict[str, Any], file: Path, pages: Pages) -> None:
     names: dict[str, tuple[str, tuple[str, ...]]] = {}
     for index, category in enumerate(categories):
         with blaming(f"{file}: categories[{index}]"):
-            name, keypoints = str(category["name"]).strip(), tuple(map(str, category.get("keypoints") or ()))
+            name, keypoints = shapes.named(category["name"]), tuple(map(shapes.named, category.get("keypoints") or ()))
             names[str(category["id"])] = name, keypoints
             pages.category_ids[name], pages.keypoint_names[name] = _id(category), keypoints
 

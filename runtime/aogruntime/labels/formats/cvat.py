@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element
 
 from aogruntime.labels import Annotation, Point, shapes
 from aogruntime.labels.documents import as_written, is_xml, line_of, texts
-from aogruntime.labels.pages import Page, Pages, Points, blaming
+from aogruntime.labels.pages import Page, Pages, Points, blaming, printable
 from aogruntime.plan.terms import Scalar
 
 _CORNERS = "xtl", "ytl", "xbr", "ybr"
@@ -22,7 +22,7 @@ def read(root: Element, file: Path, pages: Pages) -> None:
     pages.joins_pieces = True
     for label in map(texts, root.iterfind("meta/*/labels/label")):
         if "name" in label and "parent" not in label:  # Those with a parent are a skeleton's points.
-            pages.category_ids.setdefault(label["name"], len(pages.category_ids) + 1)
+            pages.category_ids.setdefault(printable(label["name"]), len(pages.category_ids) + 1)
     for image in root.iterfind("image"):
         with blaming(f"{file}: {line_of(image)}, <image>"):
             size = shapes.stated_size(image.get("width"), image.get("height"))
@@ -56,10 +56,10 @@ def _add(element: Element, named: Element, page: Page, pages: Pages) -> None:
         if element.tag == "points":
             page.points.append(Points.of(base, _points(element)))
         elif element.tag == "skeleton":
-            joints = element.findall("points")
-            pages.keypoint_names.setdefault(base.category, tuple(joint.attrib["label"] for joint in joints))
-            shown = (joint for joint in joints if not shapes.is_set(joint.get("outside")))
-            if points := {joint.attrib["label"]: _points(joint)[0] for joint in shown}:
+            joints = {shapes.named(joint.get("label")): joint for joint in element.iterfind("points")}
+            pages.keypoint_names.setdefault(base.category, tuple(joints))
+            shown = (name for name, joint in joints.items() if not shapes.is_set(joint.get("outside")))
+            if points := {name: _points(joints[name])[0] for name in shown}:
                 page.points.append(Points(points, base))
         else:
             page.shapes.append(_shape(element, base))

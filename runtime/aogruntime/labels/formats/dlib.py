@@ -29,6 +29,7 @@ def read(root: Element, file: Path, pages: Pages) -> None:
                 keypoints: dict[str, Point] = {}
                 for part in box.iterfind("part"):
                     with pages.skipping(f"{pages.name(file)}: {line_of(part)}, <part>", "keypoints"):
-                        (keypoints[part.attrib["name"]],) = shapes.pairs((part.attrib["x"], part.attrib["y"]))
+                        x, y = shapes.numbers((part.attrib["x"], part.attrib["y"]))
+                        keypoints[shapes.named(part.get("name"))] = x, y
                 sides = shapes.numbers(box.attrib[name] for name in _BOX)
                 page.shapes.append(shapes.rectangle(base, sides, keypoints=keypoints))

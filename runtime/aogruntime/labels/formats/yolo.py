@@ -10,7 +10,7 @@ from attrs import Factory, frozen
 from aogruntime.errors import LabelError
 from aogruntime.labels import Annotation, shapes
 from aogruntime.labels.documents import read_bytes
-from aogruntime.labels.pages import Page, Pages, blaming, quoted
+from aogruntime.labels.pages import Page, Pages, blaming, printable, quoted
 
 NAME_LISTS = "classes.txt", ".names", "_darknet.labels"
 _MOST_KEYPOINTS = 10_000
@@ -48,12 +48,12 @@ def is_name_list(file: Path) -> bool:
 
 def read_classes(file: Path) -> Classes:
     if is_name_list(file):
-        return Classes({number: line.strip() for number, line in enumerate(lines(file)) if line.strip()})
+        return Classes({number: name for number, name in enumerate(map(printable, lines(file))) if name})
     settings = read_settings(file)
     with blaming(f"{file}: `names`"):
         names = settings.get("names", [])
         numbered = enumerate(names) if isinstance(names, list) else names.items()
-        names = {int(number): name.strip() for number, name in numbered}
+        names = {int(number): printable(name) for number, name in numbered}
     with blaming(f"{file}: `kpt_shape`"):
         count, columns = map(int, settings.get("kpt_shape", (0, 3)))
         if not 0 <= count <= _MOST_KEYPOINTS or columns not in (2, 3):
@@ -61,7 +61,7 @@ def read_classes(file: Path) -> Classes:
     with blaming(f"{file}: `kpt_names`"):
         listed = settings.get("kpt_names", {})
         listed = dict.fromkeys(names.values(), listed) if isinstance(listed, list) else listed
-        keypoint_names = {key: tuple(name.strip() for name in its) for key, its in listed.items()}
+        keypoint_names = {key: tuple(map(shapes.named, its)) for key, its in listed.items()}
         if any(len(its) != count for its in keypoint_names.values()):
             raise ValueError(f"each class needs {count}, as `kpt_shape` says")
     return Classes(names, count, columns, keypoint_names)
