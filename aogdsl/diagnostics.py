@@ -1,15 +1,20 @@
 """Messages about a grammar. Each names the place, the cause and, where there is one, the way out."""
 
-import difflib
+import re
 from collections.abc import Iterable
-from typing import Literal
+from functools import cached_property
+from typing import Literal, NamedTuple
+from unicodedata import combining, east_asian_width
 
 from attrs import field, frozen
 
 from aogruntime.errors import AogError
 
 Severity = Literal["error", "warning"]
+Place = tuple[int, int]
+"""A line and a column."""
 _EXCERPT = 120
+_GUESS = re.compile(r"did you mean `(.*)`\?")
 
 
 @frozen(eq=False)
@@ -17,9 +22,17 @@ class Source:
     path: str
     text: str = field(repr=False)
 
+    @staticmethod
+    def of(path: str, text: str) -> "Source":
+        """Without a byte order mark, and with plain line ends."""
+        return Source(path, text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"))
 
-@frozen
-class Span:
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
+
+
+class Span(NamedTuple):
     """Lines and columns count from 1, and the end is exclusive."""
 
     source: Source
@@ -31,6 +44,51 @@ class Span:
     def __str__(self) -> str:
         return f"{self.source.path}:{self.line}:{self.column}"
 
+    @property
+    def start(self) -> Place:
+        return self.line, self.column
+
+    @property
+    def end(self) -> Place:
+        return self.end_line, self.end_column
+
+    @property
+    def end_point(self) -> "Span":
+        return Span(self.source, *self.end, *self.end)
+
+    @property
+    def text(self) -> str:
+        lines = self.source.lines[self.line - 1 : self.end_line]
+        if len(lines) == 1:
+            return lines[0][self.column - 1 : self.end_column - 1]
+        return "\n".join([lines[0][self.column - 1 :], *lines[1:-1], lines[-1][: self.end_column - 1]])
+
+    def through(self, last: "Span") -> "Span":
+        return self if last is self else Span(self.source, self.line, self.column, last.end_line, last.end_column)
+
+    def holds(self, place: Place) -> bool:
+        return self.start <= place < self.end
+
+
+class Edit(NamedTuple):
+    """Put the text in the span's place."""
+
+    span: Span
+    text: str
+
+
+def removal(span: Span) -> Edit | None:
+    """Remove the span with the space beside it, and its line if nothing else is there. None if a comment would go."""
+    if "#" in span.text:
+        return None
+    source = span.source
+    before, after = source.lines[span.line - 1][: span.column - 1], source.lines[span.end_line - 1][span.end_column - 1 :]
+    if not (before + after).strip() and span.end_line < len(source.lines):
+        return Edit(Span(source, span.line, 1, span.end_line + 1, 1), "")
+    if not before.strip():
+        return Edit(span._replace(end_column=span.end_column + len(after) - len(after.lstrip())), "")
+    return Edit(span._replace(column=len(before.rstrip()) + 1), " " if re.match(r"\w", after) else "")
+
 
 @frozen
 class Problem:
@@ -39,6 +97,14 @@ class Problem:
     span: Span
     hint: str | None = None
     severity: Severity = "error"
+    fix: Edit | None = None
+    """A change that is sure to say what the author meant."""
+
+    @property
+    def guess(self) -> Edit | None:
+        """The change that the hint suggests, for the author to judge."""
+        guessed = _GUESS.fullmatch(self.hint or "")
+        return Edit(self.span, guessed[1]) if guessed else None
 
     @property
     def path(self) -> str:
@@ -53,26 +119,31 @@ class Problem:
         return self.span.column
 
     def __str__(self) -> str:
-        line = self.span.source.text.split("\n")[self.line - 1]
+        line = self.span.source.lines[self.line - 1]
         start, end = self.column - 1, self.span.end_column - 1 if self.span.end_line == self.line else len(line)
         skipped = max(0, start - _EXCERPT // 2) if len(line) > _EXCERPT else 0
-        before, marked, after = (_printable(text) for text in (line[skipped:start], line[start:end], line[end:]))
-        marked = marked[:_EXCERPT]
+        shown = line[skipped:start], line[start : min(end, start + _EXCERPT)], line[end : end + _EXCERPT]
+        before, marked, after = (_printable(text) for text in shown)
         gutter = " " * len(str(self.line))
         return "\n".join(
             row.rstrip()
             for row in (
-                f"{self.severity}[{self.code}]: {self.message}",
+                f"{self.severity}[{self.code}]: {_printable(self.message)}",
                 f" --> {self.span}",
                 f"{gutter} |",
-                f"{self.line} | {before}{marked}{after[:_EXCERPT]}",
-                f"{gutter} | {' ' * len(before)}{'^' * max(len(marked), 1)} {self.hint or ''}",
+                f"{self.line} | {before}{marked}{after}",
+                f"{gutter} | {' ' * _width(before)}{'^' * max(_width(marked), 1)} {_printable(self.hint or '')}",
             )
         )
 
 
 def _printable(text: str) -> str:
     return "".join("    " if char == "\t" else char if char.isprintable() else "?" for char in text)
+
+
+def _width(text: str) -> int:
+    """How many cells of a terminal the text takes."""
+    return sum(0 if combining(char) else 1 + (east_asian_width(char) in "WF") for char in text)
 
 
 class GrammarError(AogError):
@@ -91,7 +162,18 @@ def listing(words: Iterable[str], conjunction: str = "or") -> str:
     return f"{', '.join(others)} {conjunction} {last}" if others else last
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def closest(word: str, choices: Iterable[str]) -> str | None:
+    import difflib  # A grammar without faults need not wait for it.
+
+    folded = {choice[:_EXCERPT].lower(): choice for choice in choices}
+    close = difflib.get_close_matches(word[:_EXCERPT].lower(), folded, n=1)
+    return folded[close[0]] if close else None
+
+
 def did_you_mean(word: str, choices: Iterable[str]) -> str | None:
-    folded = {choice.lower(): choice for choice in choices}
-    close = difflib.get_close_matches(word.lower(), folded, n=1)
-    return f"did you mean `{folded[close[0]]}`?" if close else None
+    meant = closest(word, choices)
+    return f"did you mean `{meant}`?" if meant else None

@@ -1,60 +1,55 @@
 """Turning the parser's failures into messages that a person can act on."""
 
-import re
+from collections.abc import Set
 
-import lark
-
-from aogdsl.diagnostics import Problem, Source, Span, did_you_mean
+from aogdsl.diagnostics import Problem, did_you_mean
+from aogdsl.syntax.builders import lark_parser
+from aogdsl.syntax.tokens import DECLARATIONS, END, STATEMENTS, keywords
+from aogdsl.syntax.tree import Token
 
 _CLASSES = {"NAME": "a name", "NUMBER": "a number", "STRING": "a quoted string", "COMPARISON": "a comparison"}
-_WORD = re.compile(r'"[^"\n]*"|-?[0-9][\w.]*|\w+|\S')
-
-# (text just before the error, the offending word, the way out)
-_USUAL_SLIPS = [
-    (r"[0-9]\s+$", r"px|deg|rad", "write the unit right after the number, with no space"),
-    (r"(?<!\.)$", r"\.(?=[0-9])", "a number has digits on both sides of its point, as in `0.5`"),
-    (r"[0-9]$", r"\.(?!\.)", "a number has digits on both sides of its point, as in `1.0`"),
-    (r"", r'"[^"]*$', "this string is not closed on its line"),
-    (r"", r"['“”‘’]", 'strings take straight double quotes: "like this"'),  # noqa: RUF001
-    (r"", r";", "statements need no separator"),
-    (r"", r"//|/\*", "a comment starts with `#`"),
-]
+_OPERATORS = {"PLUS", "MINUS", "TIMES", "OVER", "ELSE", "DOT"}
+_OPENERS = {"statement": (STATEMENTS, ["a statement", "`}`"]), "head": (DECLARATIONS, ["a declaration"])}
 
 
-def explain(error: lark.UnexpectedInput, source: Source, parser: lark.Lark, keywords: dict[str, str]) -> Problem:
-    accepted = error.interactive_parser.accepts() if error.interactive_parser else set()
+def unexpected(token: Token, accepted: Set[str], rule: str, hint: str | None = None) -> Problem:
+    """`accepted` holds the types that could have come. `END` among them means that a new `rule` could start."""
     if "NUMBER" in accepted:
-        accepted.discard("MINUS")
-    words = sorted(keywords[name] for name in accepted if name in keywords)
-    marks = sorted(
-        f"`{each.pattern.value}`"
-        for each in parser.terminals
-        if each.name in accepted - keywords.keys() - _CLASSES.keys()
-    )
-    if "_ALPHA" in accepted:
-        openers = ["a statement"]
-    elif "_FIND" in accepted:
-        openers = ["a declaration"]
-    else:
-        openers = [f"`{word}`" for word in words]
-    *others, last = [text for name, text in _CLASSES.items() if name in accepted] + openers + marks
-    expected = f"{', '.join(others)} or {last}" if others else last
+        accepted -= {"MINUS"}
+    expected = [text for name, text in _CLASSES.items() if name in accepted]
+    if "PLUS" in accepted:
+        accepted -= _OPERATORS
+        expected.append("an operator")
+    words = sorted(word for name, word in keywords().items() if name in accepted)
+    marks = (each for each in lark_parser().terminals if each.name in accepted - keywords().keys() - _CLASSES.keys())
+    expected += [f"`{text}`" for text in (*words, *sorted(each.pattern.value for each in marks))]
+    if END in accepted:
+        words += _OPENERS[rule][0]
+        expected += _OPENERS[rule][1]
+    *others, last = expected
+    wanted = f"expected {', '.join(others)} or {last}" if others else f"expected {last}"
+    if token.type == END:
+        return Problem("syntax-error", f"{wanted}, but the file ends", token.span, hint)
+    shown = f"`{token.text[:40]}`" if token.text.isprintable() else _unprintable(token.text)
+    hint = hint or _way_out(token, accepted) or (None if token.text in words else did_you_mean(token.text[:40], words))
+    return Problem("syntax-error", f"{wanted}, found {shown}", token.span, hint)
 
-    if isinstance(error, lark.UnexpectedToken) and error.token.type == "$END":
-        line, column = error.token.end_line or 1, error.token.end_column or 1
-        hint = "a `}` is missing" if "RBRACE" in accepted else None
-        span = Span(source, line, column, line, column)
-        return Problem("syntax-error", f"expected {expected}, but the file ends", span, hint)
 
-    line_text = source.text.split("\n")[error.line - 1]
-    before, rest = line_text[: error.column - 1], line_text[error.column - 1 :]
-    word = _WORD.findall(rest)[0]
-    hint = next(
-        (way for left, right, way in _USUAL_SLIPS if re.search(left, before[-80:]) and re.match(right, rest)), None
-    )
-    # After a bare `alpha`, the next node's keyword is taken for a kind.
-    if {word, before.strip()} & {"and", "or", "terminal"} and "RBRACE" in accepted:
-        hint = "the node above lacks its `}`"
-    span = Span(source, error.line, error.column, error.line, error.column + len(word))
-    shown = f"`{word[:40]}`" if word.isprintable() else f"the character U+{ord(word[0]):04X}"
-    return Problem("syntax-error", f"expected {expected}, found {shown}", span, hint or did_you_mean(word, words))
+def _unprintable(text: str) -> str:
+    return "a string" if len(text) > 1 else f"the character U+{ord(text):04X}"
+
+
+def _way_out(token: Token, accepted: Set[str]) -> str | None:
+    if token.text == '"':
+        return "this string is not closed on its line"
+    if token.text in ("[", "]"):
+        return "several values take round brackets"
+    if token.text == ":" and "EQUAL" in accepted:
+        return "did you mean `=`?"
+    if token.text == "=" and "COLON" in accepted:
+        return "did you mean `:`?"
+    if token.text == "=" and "COMPARISON" in accepted:
+        return "measures are never exactly equal, so give a range: `in LOW..HIGH`"
+    if "RPAR" in accepted and token.text in (*STATEMENTS, "}"):
+        return "a `)` is missing before this"
+    return None

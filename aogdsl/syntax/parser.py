@@ -1,100 +1,230 @@
-"""Parsing `.aog` text."""
+"""Parsing `.aog` text. After a syntax error the parser goes on from the next statement."""
 
 import functools
-import re
-from collections.abc import Callable
-from importlib.resources import files
-from typing import Any
+from typing import Any, NamedTuple
 
-import lark
+import attrs
+from lark import UnexpectedToken
+from lark.parsers.lalr_interactive_parser import InteractiveParser
 
-from aogdsl.diagnostics import GrammarError, Source, Span
+from aogdsl.diagnostics import GrammarError, Problem, Source, Span, closest
 from aogdsl.syntax import tree
-from aogdsl.syntax.messages import explain
+from aogdsl.syntax.builders import lark_parser
+from aogdsl.syntax.messages import unexpected
+from aogdsl.syntax.tokens import DECLARATIONS, END, GREEK, STATEMENTS, tokenize
+from aogdsl.syntax.tokens import keywords as keywords
 
-_NUMBER = re.compile(r"([0-9.]+)(.*)")
-
-
-@functools.cache
-def lark_parser(strict: bool = False) -> lark.Lark:
-    definition = files(__package__).joinpath("aog.lark").read_text(encoding="utf-8")
-    return lark.Lark(definition, parser="lalr", propagate_positions=True, strict=strict)
-
-
-@functools.cache
-def keywords() -> dict[str, str]:
-    """The reserved word of each keyword terminal."""
-    return {each.name: each.name.strip("_").lower() for each in lark_parser().terminals if each.priority > 0}
+MAX_ERRORS = 100
+_WITH_OPTIONS = ("part", "case", "alpha", "beta", "gamma")
 
 
 def parse(source: Source) -> tree.File:
-    """Raises `GrammarError` at the first syntax error."""
-    try:
-        parsed = lark_parser().parse(source.text)
-    except lark.UnexpectedInput as error:
-        raise GrammarError([explain(error, source, lark_parser(), keywords())]) from None
-    built: dict[int, Any] = {}
-    for subtree in parsed.iter_subtrees():  # Children come first, and no nesting can exhaust the stack.
-        meta = subtree.meta
-        place = (1, 1, 1, 1) if meta.empty else (meta.line, meta.column, meta.end_line, meta.end_column)
-        children = [built[id(child)] if isinstance(child, lark.Tree) else child for child in subtree.children]
-        built[id(subtree)] = _BUILDERS[subtree.data](Span(source, *place), *children)
-    file: tree.File = built[id(parsed)]
+    """Raises `GrammarError` with every syntax error."""
+    file = parse_leniently(source)
+    if file.problems:
+        raise GrammarError(list(file.problems))
     return file
 
 
-def _number(span: Span, minus: str | None, token: str) -> tree.Number:
-    digits, unit = _NUMBER.findall(token)[0]
-    return tree.Number(span, -float(digits) if minus else float(digits), unit)
+def parse_leniently(source: Source) -> tree.File:
+    """All that can be read of any text. The file's `problems` are its syntax errors."""
+    return _Parser(source).file()
 
 
-def _operation(span: Span, left: tree.Expression, operator: str, right: tree.Expression) -> tree.Call:
-    return tree.Call(span, tree.Name(span, str(operator)), (left, right))
+@functools.cache
+def _keyword_types() -> dict[str, str]:
+    types = {word: name for name, word in keywords().items()}
+    return types | {letter: types[word] for letter, word in GREEK.items()}
 
 
-def _negation(span: Span, _: str, operand: tree.Expression) -> tree.Expression:
-    if isinstance(operand, tree.Number):
-        return tree.Number(span, -operand.value, operand.unit)
-    return _operation(span, tree.Number(span, -1.0, ""), "*", operand)
+class _Attempt(NamedTuple):
+    value: Any
+    """None if the tokens are no whole statement."""
+    end: int
 
 
-def _require(span: Span, left: tree.Expression, operator: str, right: tree.Expression | tree.Range) -> tree.Require:
-    if isinstance(right, tree.Range):
-        return tree.Require(span, (_operation(span, right.low, "<=", left), _operation(span, left, "<=", right.high)))
-    sides = (right, left) if operator.startswith(">") else (left, right)
-    return tree.Require(span, (_operation(span, sides[0], operator.replace(">", "<"), sides[1]),))
+class _GivenUp(Exception):
+    """There are too many errors for more of them to help."""
 
 
-_BUILDERS: dict[str, Callable[..., Any]] = {
-    "start": lambda span, *declarations: tree.File(span, declarations),
-    "grammar_name": tree.GrammarName,
-    "find": lambda span, *nodes: tree.Find(span, nodes),
-    "use": tree.Use,
-    "node": lambda span, kind, name, *statements: tree.Node(span, str(kind), name, statements),
-    "part": lambda span, slot, optional, mirror, *rest: tree.Part(span, slot, bool(optional), bool(mirror), *rest),
-    "case": lambda span, name, mirror, *rest: tree.Case(span, name, bool(mirror), *rest),
-    "label": tree.Label,
-    "axis": tree.Axis,
-    "rotation": tree.Rotation,
-    "alpha": lambda span, kind, options: tree.Alpha(span, kind, options or ()),
-    "beta": tree.Beta,
-    "gamma": tree.Gamma,
-    "relate": tree.Relate,
-    "options": lambda _, *options: options,
-    "option": tree.Option,
-    "group": lambda span, *items: tree.Group(span, items),
-    "range": tree.Range,
-    "name": lambda span, token: tree.Name(span, str(token)),
-    "reference": lambda span, *tokens: tree.Name(span, ".".join(tokens)),
-    "number": _number,
-    "unsigned": lambda span, token: _number(span, None, token),
-    "measured": tree.Measured,
-    "let": tree.Let,
-    "require": _require,
-    "outline": lambda span, *points: tree.Outline(span, points),
-    "operation": _operation,
-    "negation": _negation,
-    "attribute": tree.Attribute,
-    "call": lambda span, function, *arguments: tree.Call(span, function, arguments),
-    "string": lambda span, token: tree.String(span, token[1:-1]),
-}
+class _Parser:
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.tokens, self.comments, self.slips = tokenize(source)
+        self.words = [GREEK.get(token.text, token.text) for token in self.tokens]
+        """The tokens' texts, with Greek and misspelt keywords as they were meant."""
+        self.at = 0
+        self.problems: list[Problem] = []
+        self.skipped: list[Span] = []
+
+    def file(self) -> tree.File:
+        declarations: list[tree.Declaration] = []
+        broken: list[tree.Broken] = []
+        try:
+            while self.tokens[self.at].type != END:
+                if declaration := self._declaration(broken):
+                    declarations.append(declaration)
+        except _GivenUp:
+            place = self.tokens[self.at].span
+            self.problems.append(Problem("syntax-error", f"after {MAX_ERRORS} errors, the rest is not read", place))
+            self.skipped.append(place.through(self.tokens[-1].span))
+            broken.append(tree.Broken(place, "", ()))
+        slips = [slip for slip in self.slips if not any(span.holds(slip.span.start) for span in self.skipped)]
+        problems = sorted((*self.problems, *slips), key=lambda problem: problem.span.start)
+        whole = Span(self.source, 1, 1, 1, 1).through(self.tokens[-1].span)
+        tokens = tuple(self.tokens[:-1])
+        return tree.File(whole, tuple(declarations), tokens, tuple(self.comments), tuple(broken), tuple(problems))
+
+    def _declaration(self, broken: list[tree.Broken]) -> tree.Declaration | None:
+        start = self.at
+        if self._opens(start, STATEMENTS):
+            self._report(start, start, "head", "it belongs inside a node's `{ }`")
+        elif self._lacks_brace(start):
+            self._report(start, start + 2, "head")
+            self.at, (kind, name) = start + 2, self.tokens[start : start + 2]
+            return self._body(tree.Node(kind.span.through(name.span), kind.text, tree.Name(name.span, name.text), ()))
+        elif head := self._next("head", broken):
+            return self._body(head) if isinstance(head, tree.Node) else head
+        elif "{" not in self.words[start : self.at] and not self._opens(self.at, STATEMENTS):
+            return None
+        # The statements of a node without a name are read only for their errors, and for the nodes that they name.
+        place = self.tokens[start].span
+        nameless = self._body(tree.Node(place, "", tree.Name(place, ""), ()))
+        broken.append(tree.Broken(nameless.span, "node", tuple(self.words[start : self.at])))
+        return None
+
+    def _body(self, head: tree.Node) -> tree.Node:
+        statements: list[tree.Statement] = []
+        broken: list[tree.Broken] = []
+        is_whole = bool(head.kind)
+        while self.words[self.at] != "}" and not self._is_outside_node(self.at):
+            errors = len(self.problems)
+            if statement := self._next("statement", broken):
+                statements.append(statement)
+            is_whole = bool(head.kind) and errors == len(self.problems)
+        if self.words[self.at] == "}":
+            self.at += 1
+        elif is_whole:  # An error just before may have swallowed the brace.
+            self._report(self.at, self.at, "statement", f"`{head.name.text}` lacks its `}}`")
+        span = head.span.through(self.tokens[self.at - 1].span)
+        return attrs.evolve(head, span=span, statements=tuple(statements), broken=tuple(broken))
+
+    def _next(self, rule: str, broken: list[tree.Broken]) -> Any:
+        """One statement or head. After an error it is what can be saved of it, or None."""
+        start = self.at
+        value, end = self._attempt(start, rule)
+        if value and self._may_follow(value, end):
+            self.at = end
+            return value
+        if end == start and (respelt := self._respelt(start, rule)):
+            self._report(start, start, rule)
+            value, self.at = respelt
+            return value
+        if value and self._respelt(end, rule):
+            self.at = end
+            return value
+        if isinstance(value, tree.Alpha) and end > start + 1 and self._respelt(start + 1, rule):
+            value, self.at = self._attempt(start, rule, stop=start + 1)  # The next keyword was taken for a kind.
+            return value
+        if end - 1 > start and self._starts_line(end - 1) and self._resumes(end - 1):
+            end -= 1  # The statement broke off, and the next one's keyword was taken for a name.
+        self._report(start, end, rule)
+        self._skip(max(end, start + 1), rule)
+        return self._salvage(start, end, rule, broken)
+
+    def _salvage(self, start: int, error: int, rule: str, broken: list[tree.Broken]) -> Any:
+        """Note what was lost. If that is only options, the statement stands without them."""
+        words, value = self.words[start : self.at], None
+        keyword = words[0] if words[0] in (*STATEMENTS, *DECLARATIONS) else ""
+        if keyword in _WITH_OPTIONS and "(" in self.words[start:error]:
+            value = self._attempt(start, rule, stop=start + words.index("(")).value
+        span = self.tokens[start].span.through(self.tokens[self.at - 1].span)
+        broken.append(tree.Broken(span, "options" if value else keyword or ("find" if rule == "head" else ""), ()))
+        lost = set(self.words[error : self.at])  # Other statements may have been skipped with it.
+        broken += [tree.Broken(span, each, ()) for each in STATEMENTS if each in lost]
+        broken[-1] = attrs.evolve(broken[-1], words=tuple(words))
+        return value
+
+    def _skip(self, at: int, rule: str) -> None:
+        first = at
+        while not self._resumes(at) or (rule == "head" and self.words[at] == "}"):
+            if rule == "head" and self.words[at - 1] == "{":
+                break
+            at += 1
+        self.skipped.append(self.tokens[first - 1].span.end_point.through(self.tokens[at - 1].span))
+        self.at = at
+
+    def _feed(self, start: int, rule: str, stop: int | None) -> tuple[InteractiveParser, int]:
+        """Feed tokens for as long as they fit. A word is a keyword only where that keyword may stand."""
+        machine, types, at = lark_parser().parse_interactive("", rule), _keyword_types(), start
+        while at != stop and (token := self.tokens[at]).type != END:
+            choices, word = machine.choices(), self.words[at]
+            if keyword := types.get(word):
+                if self.words[at - 1] == "alpha" and at == start + 1 and (word in STATEMENTS or self._declares(at)):
+                    break
+                token.type = keyword if keyword in choices else "NAME"
+            if token.type not in choices:
+                break
+            try:
+                machine.feed_token(token)  # type: ignore[arg-type]
+            except UnexpectedToken:
+                break
+            at += 1
+        return machine, at
+
+    def _attempt(self, start: int, rule: str, stop: int | None = None) -> _Attempt:
+        machine, end = self._feed(start, rule, stop)
+        try:
+            return _Attempt(machine.feed_token(self.tokens[-1]), end)  # type: ignore[arg-type]
+        except UnexpectedToken:
+            return _Attempt(None, end)
+
+    def _respelt(self, start: int, rule: str) -> _Attempt | None:
+        """The statement that stands here if its first word is a misspelt keyword."""
+        word, token = self.words[start], self.tokens[start]
+        meant = token.type == "NAME" and closest(word[:40], STATEMENTS if rule == "statement" else DECLARATIONS)
+        if not meant or word in _keyword_types():
+            return None
+        self.words[start] = meant
+        attempt = self._attempt(start, rule)
+        self.words[start], token.type = word, "NAME"
+        return attempt if attempt.value and self._may_follow(attempt.value, attempt.end) else None
+
+    def _report(self, start: int, error: int, rule: str, hint: str | None = None) -> None:
+        if len(self.problems) >= MAX_ERRORS:
+            raise _GivenUp
+        accepted = self._feed(start, rule, error)[0].accepts() if error > start else {END}
+        self.problems.append(unexpected(self.tokens[error], accepted, rule, hint))
+
+    def _may_follow(self, value: tree.Syntax, at: int) -> bool:
+        """Whether a statement really ends here. What else follows on its line may have been meant as more of it."""
+        if isinstance(value, tree.Node) or self.words[at] in (*STATEMENTS, *DECLARATIONS, "}", ""):
+            return True
+        is_kind = isinstance(value, tree.Alpha) and at > 1 and self._starts_line(at - 1) and value.kind
+        return self._starts_line(at) and self.tokens[at].type == "NAME" and not is_kind
+
+    def _starts_line(self, at: int) -> bool:
+        return at == 0 or self.tokens[at - 1].span.end_line < self.tokens[at].span.line
+
+    def _opens(self, at: int, openers: tuple[str, ...]) -> bool:
+        """Whether this word is one of these keywords, and not a name that is spelt like one."""
+        if self.words[at] not in openers or self.words[at + 1] in ("=", ":", ",", ")", ".", "+", "*", "/"):
+            return False
+        return self._starts_line(at) or self.words[at - 1] not in ("(", ",", ".", "=", ":", "part", "case", "let")
+
+    def _declares(self, at: int) -> bool:
+        if self.words[at] not in DECLARATIONS or self.tokens[at + 1].type not in ("NAME", "STRING"):
+            return False
+        if self.words[at] in ("and", "or") and self.words[at + 2] != "{":  # As in `require a < b and c < d`.
+            return self._starts_line(at) and self._lacks_brace(at)
+        return self.words[at + 1] not in STATEMENTS and self._opens(at, DECLARATIONS)
+
+    def _lacks_brace(self, at: int) -> bool:
+        is_named = self.words[at] in ("and", "or", "terminal") and self.tokens[at + 1].type == "NAME"
+        return is_named and self._opens(at + 2, STATEMENTS)
+
+    def _is_outside_node(self, at: int) -> bool:
+        return self.tokens[at].type == END or self._declares(at)
+
+    def _resumes(self, at: int) -> bool:
+        return self.words[at] == "}" or self._opens(at, STATEMENTS) or self._is_outside_node(at)

@@ -1,8 +1,16 @@
 """The syntax tree: what was written, and where. Nothing here is checked beyond its form."""
 
-from attrs import field, frozen
+from attrs import define, field, frozen
 
-from aogdsl.diagnostics import Span
+from aogdsl.diagnostics import Problem, Span
+
+
+@define(eq=False)
+class Token:
+    span: Span
+    type: str
+    """A terminal of `aog.lark`."""
+    text: str
 
 
 @frozen
@@ -119,7 +127,7 @@ Expression = Name | Number | Call | Attribute
 @frozen
 class Relate(Syntax):
     first: Expression
-    second: Name
+    second: Expression
 
 
 @frozen
@@ -151,10 +159,20 @@ Statement = Part | Case | Label | Axis | Rotation | Alpha | Beta | Gamma | Relat
 
 
 @frozen
+class Broken(Syntax):
+    """What a syntax error made unreadable."""
+
+    keyword: str
+    """The statement's keyword, `options` if the rest was read, `node` for a whole one, or empty if it is unknown."""
+    words: tuple[str, ...]
+
+
+@frozen
 class Node(Syntax):
     kind: str
     name: Name
     statements: tuple[Statement, ...]
+    broken: tuple[Broken, ...] = ()
 
 
 @frozen
@@ -179,3 +197,7 @@ Declaration = GrammarName | Find | Use | Node
 @frozen
 class File(Syntax):
     declarations: tuple[Declaration, ...]
+    tokens: tuple[Token, ...] = field(eq=False, repr=False)
+    comments: tuple[Token, ...] = field(eq=False, repr=False)
+    broken: tuple[Broken, ...]
+    problems: tuple[Problem, ...] = field(eq=False, repr=False)
