@@ -82,7 +82,10 @@ def removal(span: Span) -> Edit | None:
     if "#" in span.text:
         return None
     source = span.source
-    before, after = source.lines[span.line - 1][: span.column - 1], source.lines[span.end_line - 1][span.end_column - 1 :]
+    before, after = (
+        source.lines[span.line - 1][: span.column - 1],
+        source.lines[span.end_line - 1][span.end_column - 1 :],
+    )
     if not (before + after).strip() and span.end_line < len(source.lines):
         return Edit(Span(source, span.line, 1, span.end_line + 1, 1), "")
     if not before.strip():
@@ -166,11 +169,15 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
-def closest(word: str, choices: Iterable[str]) -> str | None:
+def sample(words: list[str], most: int = 12) -> str:
+    return ", ".join([*words[:most], *["..."] * (len(words) > most)]) or "none"
+
+
+def closest(word: str, choices: Iterable[str], likeness: float = 0.6) -> str | None:
     import difflib  # A grammar without faults need not wait for it.
 
     folded = {choice[:_EXCERPT].lower(): choice for choice in choices}
-    close = difflib.get_close_matches(word[:_EXCERPT].lower(), folded, n=1)
+    close = difflib.get_close_matches(word[:_EXCERPT].lower(), folded, n=1, cutoff=likeness)
     return folded[close[0]] if close else None
 
 

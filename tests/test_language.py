@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import aogdsl
-from aogdsl.linter import all_rules
+from aogdsl.linter import all_rules, lint_text
 from aogdsl.syntax.parser import lark_parser
 
 GRAMMARS = Path(__file__).parent / "grammars"
@@ -17,10 +17,7 @@ ROBOT = (GRAMMARS / "toys/robot.aog").read_text(encoding="utf-8")
 
 
 def problems(text, path="grammar.aog"):
-    try:
-        return aogdsl.lint(aogdsl.loads(text, path))
-    except aogdsl.GrammarError as error:
-        return error.problems
+    return lint_text(text, path)
 
 
 def test_the_lark_grammar_has_no_conflicts():

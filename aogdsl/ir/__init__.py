@@ -3,20 +3,25 @@
 Angles are in degrees. Equality ignores source spans, so two grammars are equal if they say the same.
 """
 
+import bisect
 import math
-from functools import cached_property
-from typing import Literal
+from collections.abc import Callable
+from functools import cached_property, wraps
+from typing import Any, Literal, TypeVar
 
 from attrs import field, frozen
 
 from aogdsl.diagnostics import Problem, Source, Span
 from aogdsl.syntax import tree
+from aogdsl.syntax.tree import UNKNOWN as UNKNOWN
 from aogruntime.plan.terms import Scalar
 
 Degrees = tuple[float, float]
 ANY_ANGLE: Degrees = (-180.0, 180.0)
 UPRIGHT: Degrees = (0.0, 0.0)
 GEOMETRIC_LEAVES = ("segments", "flat")
+WHOLE_GRAMMAR = ""
+T = TypeVar("T")
 
 
 @frozen
@@ -141,9 +146,28 @@ class Grammar(Located):
     find: tuple[Reference, ...]
     nodes: dict[str, Node]
     """Those of a used grammar are named `alias.Node`."""
-    sources: tuple[Source, ...] = field(eq=False, repr=False)
+    files: dict[str, tree.File] = field(eq=False, repr=False)
+    """By the prefix of their nodes' names. The grammar's own file is first, and has none."""
     problems: tuple[Problem, ...] = field(eq=False, repr=False)
     """What was wrong with the text. The statements at fault are left out, and `lint` reports them."""
+    lost: dict[str, frozenset[str]] = field(eq=False, repr=False)
+    """By node or `WHOLE_GRAMMAR`, what was left out: see `tree.Broken`. `parent` is an edge that may have led here."""
+    _derived: dict[str, Any] = field(factory=dict, init=False, eq=False, repr=False)
+
+    @property
+    def sources(self) -> tuple[Source, ...]:
+        return tuple(file.span.source for file in self.files.values())
+
+    def string_after(self, place: Located, text: str) -> tree.Token | Located:
+        """Where a string of this statement or node is written."""
+        tokens = next(file.tokens for file in self.files.values() if file.span.source is place.span.source)
+        first = bisect.bisect_left(tokens, place.span.start, key=lambda token: token.span.start)
+        return next((tokens[k] for k in range(first, len(tokens)) if tokens[k].text == f'"{text}"'), place)
+
+    @cached_property
+    def slot_owners(self) -> dict[str, str]:
+        """For each name of a slot, a node that has it."""
+        return {part.slot: node.name for node in self.nodes.values() for part in node.parts}
 
     @cached_property
     def _uses(self) -> dict[str, list[tuple[Node, Part | Case]]]:
@@ -178,3 +202,15 @@ class Grammar(Located):
         gamma = self.nodes[name].gamma
         named = {parent.name for parent in gamma.parents} if gamma else set()
         return [(node, part) for node, part in self.slots_of(name) if gamma and (not named or node.name in named)]
+
+
+def per_grammar(derive: Callable[[Grammar], T]) -> Callable[[Grammar], T]:
+    """Several rules and the compiler ask the same things, so an answer is kept for as long as the grammar lives."""
+
+    @wraps(derive)
+    def remembered(grammar: Grammar) -> T:
+        if derive.__qualname__ not in grammar._derived:
+            grammar._derived[derive.__qualname__] = derive(grammar)
+        return grammar._derived[derive.__qualname__]
+
+    return remembered

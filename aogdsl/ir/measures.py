@@ -1,13 +1,13 @@
 """Typing the measures of geometric nodes. The grammar must have no unknown names and no cycles."""
 
 import math
-import weakref
+from typing import NamedTuple
 
 from attrs import Factory, define, frozen
 
-from aogdsl.diagnostics import Problem, did_you_mean, listing
-from aogdsl.ir import Grammar, Node
-from aogdsl.ir.values import BadValue
+from aogdsl.diagnostics import Problem, did_you_mean, listing, removal
+from aogdsl.ir import Grammar, Node, per_grammar
+from aogdsl.ir.values import BadValue, respelt_unit
 from aogdsl.syntax import tree
 from aogruntime.plan import measures
 from aogruntime.plan.joins import Relation
@@ -16,7 +16,12 @@ from aogruntime.plan.measures import CENTRE, LINE, OUTLINE, WIDTH, Call, Constan
 MAX_TERMS = 2000  # In one measure, with its `let`s written out.
 MAX_NESTING = 60
 _UNITS = {"": ("number", 1.0), "px": ("length", 1.0), "deg": ("angle", 1.0), "rad": ("angle", 180 / math.pi)}
-_QUANTITIES = ("length", "angle", "number")
+_UNIT_OF = {"length": "px", "angle": "deg", "number": ""}
+_QUANTITIES = tuple(_UNIT_OF)
+_FORMS = {
+    name: [signature.split() for signature in function.signatures]
+    for name, function in (measures.FUNCTIONS | measures.OPERATORS).items()
+}
 
 
 @frozen
@@ -29,12 +34,32 @@ class Typed:
     nesting: int = 1
 
 
+class TypedRequire(NamedTuple):
+    statement: tree.Require
+    conditions: list[Call]
+    unit: str
+
+
+class StatedMean(NamedTuple):
+    statement: tree.Call
+    measure: Measure
+    mean: float
+    unit: str
+
+
 @define
 class NodeMeasures:
     values: dict[str, Typed] = Factory(dict)
     """Its `let`s and outline. An Or-node has those that all its cases share."""
-    conditions: list[Measure] = Factory(list)
+    requires: list[TypedRequire] = Factory(list)
     relations: list[Relation] = Factory(list)
+    means: list[StatedMean] = Factory(list)
+    is_whole: bool = True
+    """Whether every measure of this node and of those below it could be typed."""
+
+    @property
+    def conditions(self) -> list[Measure]:
+        return [condition for require in self.requires for condition in require.conditions]
 
 
 class _Skipped(Exception):
@@ -58,6 +83,7 @@ class GrammarMeasures:
                 own.values = self._shared_by_cases(node)
             elif name in self.geometric:
                 _NodeTyper(self, node, own).run()
+            own.is_whole &= all(self.of(child.name).is_whole for child in node.children)
         return self._typed[name]
 
     def _shared_by_cases(self, node: Node) -> dict[str, Typed]:
@@ -72,15 +98,9 @@ class GrammarMeasures:
         return {name: value for name, value in first.items() if all(shape(o.get(name)) == shape(value) for o in others)}
 
 
-_CACHE: dict[int, GrammarMeasures] = {}
-
-
+@per_grammar
 def measures_of(grammar: Grammar) -> GrammarMeasures:
-    """Several rules and the compiler all ask, so the answer is kept for as long as the grammar lives."""
-    if id(grammar) not in _CACHE:
-        _CACHE[id(grammar)] = GrammarMeasures(grammar)
-        weakref.finalize(grammar, _CACHE.pop, id(grammar))
-    return _CACHE[id(grammar)]
+    return GrammarMeasures(grammar)
 
 
 def _a(type_name: str) -> str:
@@ -107,7 +127,7 @@ class _NodeTyper:
             self.open, self.depth = [], 0
             try:
                 if isinstance(statement, tree.Require):
-                    self.own.conditions += [self.type(condition).measure for condition in statement.conditions]
+                    self._require(statement)
                 elif isinstance(statement, tree.Measured):
                     self._relate(statement)
                 else:
@@ -115,6 +135,15 @@ class _NodeTyper:
             except (BadValue, _Skipped) as bad:
                 self.whole.problems += [bad.problem] if isinstance(bad, BadValue) else []
                 self.whole.faulty |= {(self.node.name, name) for name in self.open}
+                self.own.is_whole = False
+
+    def _require(self, statement: tree.Require) -> None:
+        sides = [[self.type(side) for side in condition.arguments] for condition in statement.conditions]
+        typed = [
+            self._apply(condition, both).measure for condition, both in zip(statement.conditions, sides, strict=True)
+        ]
+        conditions = [condition for condition in typed if isinstance(condition, Call)]
+        self.own.requires.append(TypedRequire(statement, conditions, _UNIT_OF[sides[0][0].type]))
 
     def _relate(self, statement: tree.Measured) -> None:
         measure, normal = self.expect(statement.measure, *_QUANTITIES), None
@@ -126,10 +155,12 @@ class _NodeTyper:
             if deviation.value <= 0:
                 raise BadValue("out-of-range", "a deviation must be above 0", stated.arguments[1])
             normal = mean.value, deviation.value
+            self.own.means.append(StatedMean(stated, measure.measure, mean.value, _UNIT_OF[measure.type]))
         names = {value.measure: name for name, value in self.own.values.items()}
         name = measures.show(measure.measure, names)
-        if any(name == other.name for other in self.own.relations):
-            raise BadValue("duplicate-relation", "this measure is already related", statement)
+        if first := next((other for other in self.own.relations if name == other.name), None):
+            fix = removal(statement.span) if first == Relation(name, measure.measure, normal) else None
+            raise BadValue("duplicate-relation", "this measure is already related", statement, fix=fix)
         self.own.relations.append(Relation(name, measure.measure, normal))
 
     def _value(self, name: str, use: tree.Syntax) -> Typed:
@@ -172,9 +203,8 @@ class _NodeTyper:
         match expression:
             case tree.Number(_, amount, unit):
                 if unit not in _UNITS:
-                    raise BadValue(
-                        "wrong-unit", f"the unit `{unit}` is unknown", expression, "use `px`, `deg` or `rad`"
-                    )
+                    hint, fix = "use `px`, `deg` or `rad`", respelt_unit(expression, _UNITS)
+                    raise BadValue("wrong-unit", f"the unit `{unit}` is unknown", expression, hint, fix)
                 if abs(amount) > 1e12:
                     raise BadValue("out-of-range", "this number is too large", expression)
                 value = Typed(Constant(amount * _UNITS[unit][1]), _UNITS[unit][0])
@@ -221,15 +251,18 @@ class _NodeTyper:
         return _call(name.text, [owner], attributes[name.text].signatures[0].split()[-1], name)
 
     def _call(self, call: tree.Call) -> Typed:
-        name, known = call.function.text, measures.FUNCTIONS | measures.OPERATORS
+        name = call.function.text
         if name == "else":
             first = self.expect(call.arguments[0], "point", "vector", "segment", *_QUANTITIES)
             return _call(name, [first, self.expect(call.arguments[1], first.type)], first.type, call)
-        if name not in known:
+        if name not in _FORMS:
             hint = did_you_mean(name, measures.FUNCTIONS)
             raise BadValue("unknown-name", f"no function is named `{name}`", call.function, hint)
-        arguments = [self.type(argument) for argument in call.arguments]
-        forms = [signature.split() for signature in known[name].signatures]
+        return self._apply(call, [self.type(argument) for argument in call.arguments])
+
+    def _apply(self, call: tree.Call, arguments: list[Typed]) -> Typed:
+        name = call.function.text
+        forms = _FORMS[name]
         for *wanted, _, result in forms:
             pairs = zip(arguments, wanted, strict=False)
             if len(wanted) == len(arguments) and all(given.type in allowed.split("|") for given, allowed in pairs):

@@ -3,7 +3,7 @@
 from typing import Any, Literal, cast
 
 from aogdsl import ir
-from aogdsl.diagnostics import Problem, did_you_mean, listing
+from aogdsl.diagnostics import Problem, did_you_mean, listing, removal
 from aogdsl.ir import signatures, values
 from aogdsl.ir.values import BadValue, read_options
 from aogdsl.syntax import tree
@@ -27,26 +27,41 @@ _REPEATABLE = {
 }
 
 
-def build_node(node: tree.Node, prefix: str, problems: list[Problem]) -> ir.Node:
-    """`prefix` qualifies the names of nodes in a used grammar."""
+def build_node(node: tree.Node, prefix: str, problems: list[Problem], broken: list[tree.Broken]) -> ir.Node:
+    """`prefix` qualifies the names of nodes in a used grammar. What is left out adds to `problems` and `broken`."""
     builder = _StatementBuilder(prefix, problems)
     single: dict[str, Any] = {}
+    written: dict[str, tree.Statement] = {}
     repeated: dict[str, list[Any]] = {field: [] for field in _REPEATABLE.values()}
     for statement in node.statements:
         form = type(statement).__name__.lower()
         keyword = "relate" if form == "measured" else form
+        known = len(problems)
         try:
+            if (keyword, node.kind) == ("beta", "terminal"):
+                hint = "detect it with `alpha`, or declare it with `and` and give it parts"
+                raise BadValue(
+                    "beta-on-leaf", f"`{node.name.text}` is a terminal, and has no parts to bind", statement, hint
+                )
             if node.kind not in (kinds := _ALLOWED_IN.get(keyword, (node.kind,))):
                 message = f"`{keyword}` does not belong in `{node.kind} {node.name.text}`"
                 raise BadValue("misplaced-statement", message, statement, f"it belongs in {listing(kinds)} nodes")
             if keyword in single:
-                raise BadValue("duplicate-statement", f"`{node.name.text}` already has `{keyword}`", statement)
+                fix = removal(statement.span) if written[keyword].span.text == statement.span.text else None
+                raise BadValue("duplicate-statement", f"`{node.name.text}` already has `{keyword}`", statement, fix=fix)
             if form in _REPEATABLE:
                 repeated[_REPEATABLE[form]].append(builder.build(statement))
             else:
-                single[keyword] = builder.build(statement)
+                single[keyword], written[keyword] = builder.build(statement), statement
         except BadValue as bad:
             problems.append(bad.problem)
+            named = (statement.node.text,) if isinstance(statement, tree.Part | tree.Case) else ()
+            broken.append(tree.Broken(statement.span, tree.UNKNOWN if named else keyword, named))
+        else:
+            for problem in problems[known:]:  # An unknown kind may be a misspelt keyword.
+                broken.append(
+                    tree.Broken(problem.span, tree.UNKNOWN if problem.code == "unknown-kind" else "options", ())
+                )
     kind = cast(Literal["and", "or", "terminal"], node.kind)
     edges: dict[str, Any] = {field: tuple(items) for field, items in repeated.items()}
     return ir.Node(node.name.span, kind, prefix + node.name.text, **single, **edges)
@@ -78,7 +93,7 @@ class _StatementBuilder:
                 parents = read_options(options, signatures.GAMMA, "`gamma`", self.problems).get("from", ())
                 return ir.Gamma(span, tuple(ir.Reference(each.span, self.prefix + each.name) for each in parents))
             case tree.Relate(span, first, second):
-                return ir.Relation(span, values.reference(first), values.reference(second))
+                return ir.Relation(span, values.slot_path(first), values.slot_path(second))
             case tree.Measured() | tree.Let() | tree.Require() | tree.Outline():
                 return statement
 

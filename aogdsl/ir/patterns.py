@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import math
 from collections.abc import Iterator
 
 from attrs import frozen
@@ -32,7 +33,11 @@ def permitted_subsets(node: Node) -> list[tuple[str, ...]]:
 
 
 def is_too_large(node: Node) -> bool:
-    return len(node.parts) > MAX_PARTS or len(permitted_subsets(node)) > MAX_SUBSETS
+    if len(node.parts) > MAX_PARTS:
+        return True
+    required = len(node.required_parts)
+    choices = sum(math.comb(required, count) for count in range(node.min_parts, required + 1))
+    return choices * 2 ** (len(node.parts) - required) > MAX_SUBSETS
 
 
 def subsets(grammar: Grammar, node: Node) -> Iterator[Subset]:

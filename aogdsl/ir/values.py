@@ -1,10 +1,10 @@
 """The types of option values, with their units. Each reader returns a plain value or raises `BadValue`."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from typing import Any, TypeVar
 
-from aogdsl.diagnostics import Problem, did_you_mean, listing
+from aogdsl.diagnostics import Edit, Problem, did_you_mean, listing
 from aogdsl.ir import ANY_ANGLE, Degrees, Reference
 from aogdsl.syntax import tree
 from aogruntime.plan.terms import Scalar
@@ -14,11 +14,27 @@ Reader = Callable[[tree.Value], T]
 
 _DEGREES_IN = {"deg": 1.0, "rad": 180 / math.pi}
 _MEANINGS = {"": "a plain number", "px": "a length", "deg": "an angle", "rad": "an angle"}
+_SPELLINGS = {
+    **dict.fromkeys(("px", "pixel", "pixels"), "px"),
+    **dict.fromkeys(("deg", "°", "degree", "degrees"), "deg"),
+    **dict.fromkeys(("rad", "radian", "radians"), "rad"),
+}
 
 
 class BadValue(Exception):
-    def __init__(self, code: str, message: str, at: tree.Syntax, hint: str | None = None) -> None:
-        self.problem = Problem(code, message, at.span, hint)
+    def __init__(
+        self, code: str, message: str, at: tree.Syntax, hint: str | None = None, fix: Edit | None = None
+    ) -> None:
+        self.problem = Problem(code, message, at.span, hint, fix=fix)
+
+
+def respelt_unit(number: tree.Number, wanted: Container[str]) -> Edit | None:
+    """The fix for another spelling of a wanted unit."""
+    unit = _SPELLINGS.get(number.unit.lower())
+    end, written = number.span.end_point, number.span.text
+    if unit is None or unit not in wanted or not written.endswith(number.unit):
+        return None
+    return Edit(end._replace(column=end.column - len(number.unit)), unit)
 
 
 def _quantity(value: tree.Value, units: tuple[str, ...]) -> tree.Number:
@@ -28,7 +44,9 @@ def _quantity(value: tree.Value, units: tuple[str, ...]) -> tree.Number:
     if value.unit not in units:
         found = _MEANINGS.get(value.unit, f"the unknown unit `{value.unit}`")
         hint = f"write {listing(f'{value.value:g}{unit}' for unit in units)}" if units[0] else "it takes no unit"
-        raise BadValue("wrong-unit", f"expected {wanted}, found {found}", value, hint)
+        lacks_px = units == ("px",) and not value.unit and value.value > 1  # A fraction was not meant as pixels.
+        fix = Edit(value.span.end_point, "px") if lacks_px else respelt_unit(value, units)
+        raise BadValue("wrong-unit", f"expected {wanted}, found {found}", value, hint, fix)
     return value
 
 
@@ -77,21 +95,36 @@ def angles(value: tree.Value) -> Degrees:
 
 def string(value: tree.Value) -> str:
     if not isinstance(value, tree.String):
-        hint = f'write "{value.text}"' if isinstance(value, tree.Name) else None
-        raise BadValue("wrong-type", "expected a quoted string", value, hint)
+        is_word = isinstance(value, tree.Name) and value.span.text == value.text
+        fix = Edit(value.span, f'"{value.span.text}"') if is_word else None
+        raise BadValue("wrong-type", "expected a quoted string", value, fix and f"write {fix.text}", fix)
     return value.text
 
 
 def reference(value: tree.Value | tree.Expression) -> Reference:
     if not isinstance(value, tree.Name):
-        hint = "write it without quotes" if isinstance(value, tree.String) else None
-        raise BadValue("wrong-type", "expected a name", value, hint)
+        is_word = isinstance(value, tree.String) and value.text.isascii() and value.text.isidentifier()
+        fix = Edit(value.span, value.span.text[1:-1]) if is_word else None
+        raise BadValue("wrong-type", "expected a name", value, fix and "write it without quotes", fix)
     return Reference(value.span, value.text)
+
+
+def slot_path(value: tree.Expression) -> Reference:
+    """A slot, or one inside another, as in `head.eye`."""
+    inner, owner = [], value
+    while isinstance(owner, tree.Attribute):
+        inner.append(owner.name.text)
+        owner = owner.owner
+    return Reference(value.span, ".".join([reference(owner).name, *reversed(inner)]))
 
 
 def attribute(value: tree.Value) -> Scalar:
     if isinstance(value, tree.Name) and value.text in ("true", "false"):
         return value.text == "true"
+    if isinstance(value, tree.Name) and (flag := value.text.lower()) in ("true", "false"):
+        raise BadValue(
+            "wrong-type", "expected a number, a quoted string, `true` or `false`", value, f"did you mean `{flag}`?"
+        )
     return number(-1e15, 1e15)(value) if isinstance(value, tree.Number) else string(value)
 
 

@@ -16,7 +16,7 @@ from aogdsl.syntax import tree
 
 DEFINITION = Path(__file__).with_name("aog.lark")
 _NUMBER = re.compile(r"([0-9.]+)(.*)")
-_PUNCTUATION = frozenset('(){},:=.~') | {".."}
+_PUNCTUATION = frozenset("(){},:=.~") | {".."}
 
 
 @functools.cache

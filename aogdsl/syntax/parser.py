@@ -68,7 +68,7 @@ class _Parser:
             place = self.tokens[self.at].span
             self.problems.append(Problem("syntax-error", f"after {MAX_ERRORS} errors, the rest is not read", place))
             self.skipped.append(place.through(self.tokens[-1].span))
-            broken.append(tree.Broken(place, "", ()))
+            broken.append(tree.Broken(place, tree.UNKNOWN, ()))
         slips = [slip for slip in self.slips if not any(span.holds(slip.span.start) for span in self.skipped)]
         problems = sorted((*self.problems, *slips), key=lambda problem: problem.span.start)
         whole = Span(self.source, 1, 1, 1, 1).through(self.tokens[-1].span)
@@ -135,13 +135,14 @@ class _Parser:
     def _salvage(self, start: int, error: int, rule: str, broken: list[tree.Broken]) -> Any:
         """Note what was lost. If that is only options, the statement stands without them."""
         words, value = self.words[start : self.at], None
-        keyword = words[0] if words[0] in (*STATEMENTS, *DECLARATIONS) else ""
+        openers, unknown = (DECLARATIONS, "declaration") if rule == "head" else (STATEMENTS, tree.UNKNOWN)
+        keyword = words[0] if words[0] in openers else unknown
         if keyword in _WITH_OPTIONS and "(" in self.words[start:error]:
             value = self._attempt(start, rule, stop=start + words.index("(")).value
         span = self.tokens[start].span.through(self.tokens[self.at - 1].span)
-        broken.append(tree.Broken(span, "options" if value else keyword or ("find" if rule == "head" else ""), ()))
+        broken.append(tree.Broken(span, "options" if value else keyword, ()))
         lost = set(self.words[error : self.at])  # Other statements may have been skipped with it.
-        broken += [tree.Broken(span, each, ()) for each in STATEMENTS if each in lost]
+        broken += [tree.Broken(span, each, ()) for each in openers if each in lost]
         broken[-1] = attrs.evolve(broken[-1], words=tuple(words))
         return value
 

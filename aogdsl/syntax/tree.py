@@ -4,6 +4,8 @@ from attrs import define, field, frozen
 
 from aogdsl.diagnostics import Problem, Span
 
+UNKNOWN = "?"
+
 
 @define(eq=False)
 class Token:
@@ -149,6 +151,12 @@ class Require(Syntax):
     conditions: tuple[Call, ...]
     """A range is two comparisons."""
 
+    @property
+    def is_empty_range(self) -> bool:
+        low, high = self.conditions[0].arguments[0], self.conditions[-1].arguments[1]
+        is_range = len(self.conditions) == 2 and isinstance(low, Number) and isinstance(high, Number)
+        return is_range and low.unit == high.unit and low.value > high.value  # type: ignore[union-attr]
+
 
 @frozen
 class Outline(Syntax):
@@ -163,7 +171,7 @@ class Broken(Syntax):
     """What a syntax error made unreadable."""
 
     keyword: str
-    """The statement's keyword, `options` if the rest was read, `node` for a whole one, or empty if it is unknown."""
+    """The statement's keyword, `options` if the rest was read, `node` for a whole one, `declaration` or `UNKNOWN`."""
     words: tuple[str, ...]
 
 
@@ -189,6 +197,10 @@ class Find(Syntax):
 class Use(Syntax):
     target: Name | String
     alias: Name | None
+
+    @property
+    def name(self) -> Name | String:
+        return self.alias or self.target
 
 
 Declaration = GrammarName | Find | Use | Node

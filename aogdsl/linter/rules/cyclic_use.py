@@ -1,4 +1,7 @@
-"""A grammar uses itself, directly or through others."""
+"""A grammar uses itself, directly or through others.
+
+Move the nodes that both files need into a third.
+"""
 
 BAD = """
 # In the file grammar.aog:

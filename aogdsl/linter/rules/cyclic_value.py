@@ -1,4 +1,7 @@
-"""A `let` depends on itself."""
+"""A `let` depends on itself.
+
+The order of `let`s means nothing, so a second one cannot build on a first of the same name.
+"""
 
 BAD = """
 find Bend

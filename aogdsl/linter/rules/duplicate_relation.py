@@ -1,8 +1,10 @@
 """A relation joins two different parts, once. A second would count the same evidence twice."""
 
+from aogdsl.diagnostics import removal
 from aogdsl.ir import Grammar
 from aogdsl.linter.rules import Finding, Findings
 
+FIX = "removes the second, if it says the same"
 BAD = """
 find Mug
 and Mug {
@@ -36,5 +38,6 @@ def check(grammar: Grammar) -> Findings:
             if len(ends) == 1:
                 yield Finding(relation, f"`{relation.first.name}` is related to itself")
             elif ends in seen:
-                yield Finding(relation, f"`{relation.first.name}` and `{relation.second.name}` are already related")
+                message = f"`{relation.first.name}` and `{relation.second.name}` are already related"
+                yield Finding(relation, message, fix=removal(relation.span))
             seen.add(ends)

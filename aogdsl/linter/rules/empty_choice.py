@@ -1,8 +1,9 @@
 """An Or-node has nothing to choose from."""
 
 from aogdsl.ir import Grammar
-from aogdsl.linter.rules import Finding, Findings
+from aogdsl.linter.rules import Finding, Findings, own
 
+RELIES_ON = own("case")
 BAD = """
 find Cup
 or Cup {

@@ -1,10 +1,15 @@
-"""Gamma predicts a node from an And-node of which it is a part."""
+"""`gamma` has no parent to predict from.
+
+It predicts a node from an And-node of which it is a part. So it cannot stand on a root, and `from` can name only such
+a parent. For a case, put it on the Or-node.
+"""
 
 from aogdsl.diagnostics import listing
 from aogdsl.ir import Grammar
-from aogdsl.linter.rules import Finding, Findings
+from aogdsl.linter.rules import Finding, Findings, own
 
 NEEDS_SOUND_GRAPH = True
+RELIES_ON = own("parent")
 BAD = """
 find Cup
 terminal Cup { label "cup"  alpha  gamma }

@@ -2,9 +2,11 @@
 
 BAD = """
 find Cup
-terminal Cup { label "cup"  alpha  beta }
+terminal Cup { label "cup"  alpha  part handle: Handle(keypoints = "handle") }
+terminal Handle { alpha  gamma }
 """
 GOOD = """
 find Cup
-terminal Cup { label "cup"  alpha }
+and Cup { label "cup"  alpha  part handle: Handle(keypoints = "handle") }
+terminal Handle { alpha  gamma }
 """

@@ -1,8 +1,13 @@
-"""Without `find`, a grammar reports nothing."""
+"""Without `find`, a grammar reports nothing.
+
+A file that is only ever used by others may say `# aog: allow-file(missing-find)`.
+"""
 
 from aogdsl.ir import Grammar
-from aogdsl.linter.rules import Finding, Findings
+from aogdsl.linter.rules import Finding, Findings, own
 
+RELIES_ON = own("find", "declaration")
+CAN_BE_ALLOWED = True
 BAD = """
 terminal Cup { label "cup"  alpha }
 """

@@ -5,9 +5,10 @@ have `beta`, and they have no `gamma`, `mirror`, `axis`, `around` or part option
 """
 
 from aogdsl.ir import ANY_ANGLE, GEOMETRIC_LEAVES, Around, Grammar, Node
-from aogdsl.linter.rules import Finding, Findings
+from aogdsl.linter.rules import Finding, Findings, below
 
 NEEDS_SOUND_GRAPH = True
+RELIES_ON = below("part", "case", "alpha", "beta")
 BAD = """
 find Mug
 and Mug {
@@ -38,9 +39,9 @@ def check(grammar: Grammar) -> Findings:
 def _in_rigid(node: Node) -> Findings:
     patch = node.alpha if node.alpha_kind == "patch" or node.kind == "or" else None
     keep = node.beta if node.beta and node.beta.keep else None
-    for statement in (*node.lets, *node.requires, *node.measured, node.outline, patch, keep):
-        if statement:
-            yield Finding(statement, f"this needs a geometric node, and `{node.name}` is not built on segments")
+    if misfits := [each for each in (*node.lets, *node.requires, *node.measured, node.outline, patch, keep) if each]:
+        first = min(misfits, key=lambda statement: statement.span.start)
+        yield Finding(first, f"this needs a geometric node, and `{node.name}` is not built on segments")
 
 
 def _in_geometric(node: Node, grammar: Grammar) -> Findings:

@@ -1,8 +1,9 @@
 """The cases' probabilities must sum to one. Cases without `p` share what is left."""
 
 from aogdsl.ir import Grammar
-from aogdsl.linter.rules import Finding, Findings
+from aogdsl.linter.rules import Finding, Findings, own
 
+RELIES_ON = own("case", "options")
 BAD = """
 find Cup
 or Cup {

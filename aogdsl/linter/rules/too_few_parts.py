@@ -1,8 +1,9 @@
 """Beta needs `min_parts` parts, and optional ones do not count."""
 
 from aogdsl.ir import Grammar
-from aogdsl.linter.rules import Finding, Findings
+from aogdsl.linter.rules import Finding, Findings, own
 
+RELIES_ON = own("part")
 BAD = """
 find Mug
 and Mug {

@@ -4,16 +4,23 @@ It may nest 32 nodes deep and use 100 other grammars. One parse may hold 5,000 n
 A geometric node may have 12 parts, in 256 permitted subsets.
 """
 
-from graphlib import CycleError, TopologicalSorter
+from graphlib import TopologicalSorter
 
 from aogdsl.ir import Grammar
 from aogdsl.ir.patterns import is_too_large
+from aogdsl.ir.soundness import sound
 from aogdsl.linter.rules import Finding, Findings
 
 MAX_DEPTH = 32
 MAX_PARSE_NODES = 5000
 
 BAD = "find N0\n" + "".join(f"and N{k} {{ part inner: N{k + 1} }}\n" for k in range(40)) + "terminal N40 { alpha }"
+BAD_IN_SHORT = """
+find N0
+and N0 { part inner: N1 }
+and N1 { part inner: N2 }
+# ... and so on, down to N40.
+"""
 GOOD = """
 find Cup
 terminal Cup { label "cup"  alpha }
@@ -26,14 +33,10 @@ def check(grammar: Grammar) -> Findings:
             yield Finding(node, f"`{node.name}` has too many subsets of parts to join", "group the parts into nodes")
     depth: dict[str, int] = {}
     size: dict[str, int] = {}
-    graph = {name: [child.name for child in node.children] for name, node in grammar.nodes.items()}
-    try:
-        order = [name for name in TopologicalSorter(graph).static_order() if name in graph]
-    except CycleError:
-        return
-    for name in order:
-        depth[name] = 1 + max((depth.get(child, 0) for child in graph[name]), default=0)
-        size[name] = 1 + sum(size.get(child, 0) for child in graph[name])
+    graph = {name: [child.name for child in node.children] for name, node in sound(grammar).nodes.items()}
+    for name in TopologicalSorter(graph).static_order():
+        depth[name] = 1 + max((depth[child] for child in graph[name]), default=0)
+        size[name] = 1 + sum(size[child] for child in graph[name])
         if depth[name] > MAX_DEPTH:
             yield Finding(grammar.nodes[name], f"`{name}` nests more than {MAX_DEPTH} nodes deep")
             return

@@ -6,10 +6,11 @@ Bound it by `distance(x, y) < limit`, by two such limits to one point, or by a `
 from aogdsl.diagnostics import listing
 from aogdsl.ir import Grammar
 from aogdsl.ir.measures import measures_of
-from aogdsl.ir.patterns import is_too_large, subsets
-from aogdsl.linter.rules import Finding, Findings
+from aogdsl.ir.patterns import subsets
+from aogdsl.linter.rules import Finding, Findings, below
 
 NEEDS_SOUND_GRAPH = True
+RELIES_ON = below("part", "case", "alpha", "options", "let", "require", "outline", "half")
 BAD = """
 find Bend
 terminal Edge { alpha segments }
@@ -35,10 +36,10 @@ and Bend {
 
 
 def check(grammar: Grammar) -> Findings:
-    if measures_of(grammar).problems:
-        return
     for node in grammar.nodes.values():
-        if node.name in grammar.geometric and node.beta and not is_too_large(node):
+        if node.name in grammar.geometric and node.beta and node.min_parts <= len(node.required_parts):
+            if not measures_of(grammar).of(node.name).is_whole:
+                continue
             found = list(subsets(grammar, node))
             if not found:
                 yield Finding(node.beta, f"no permitted subset of the parts of `{node.name}` can be bound")

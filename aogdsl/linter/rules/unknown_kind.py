@@ -1,4 +1,7 @@
-"""`alpha` names a kind of detector that does not exist."""
+"""`alpha` names a kind of detector that does not exist.
+
+Bare `alpha` lets training choose.
+"""
 
 BAD = """
 find Cup

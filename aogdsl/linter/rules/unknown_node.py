@@ -1,9 +1,17 @@
-"""A name refers to no node."""
+"""A name refers to no node.
 
-from aogdsl.diagnostics import did_you_mean
-from aogdsl.ir import Grammar
-from aogdsl.linter.rules import Finding, Findings
+The nodes of a used grammar are named `grammar.Node`.
+"""
 
+from collections import Counter
+
+from aogdsl.diagnostics import Edit
+from aogdsl.ir import WHOLE_GRAMMAR, Grammar
+from aogdsl.ir.soundness import guesses, references
+from aogdsl.linter.rules import Finding, Findings, own
+
+RELIES_ON = own("node")
+FIX = "mends the letter case, where only one node fits"
 BAD = """
 find Mug
 and Mug {
@@ -25,12 +33,14 @@ terminal Handle { alpha  gamma }
 
 
 def check(grammar: Grammar) -> Findings:
-    references = list(grammar.find)
-    for node in grammar.nodes.values():
-        references += [*node.children, *(node.gamma.parents if node.gamma else ())]
-    unread = any(problem.code in ("missing-use", "cyclic-use") for problem in grammar.problems)
-    for reference in references:
-        if reference.name not in grammar.nodes and not (unread and "." in reference.name):
-            yield Finding(
-                reference, f"no node is named `{reference.name}`", did_you_mean(reference.name, grammar.nodes)
-            )
+    has_unread_use = bool(grammar.lost.get(WHOLE_GRAMMAR, frozenset()) & {"use", "declaration"})
+    spellings = Counter(name.lower() for name in grammar.nodes)
+    for reference in references(grammar):
+        written = "".join(reference.span.text.split())
+        if reference.name in grammar.nodes or (has_unread_use and "." in written):
+            continue
+        prefix, meant = reference.name.removesuffix(written), guesses(grammar).get(reference.name) or ""
+        meant = meant.removeprefix(prefix) if meant.startswith(prefix) else ""
+        is_sure = meant.lower() == written.lower() and spellings[reference.name.lower()] == 1
+        hint, fix = f"did you mean `{meant}`?" if meant else None, Edit(reference.span, meant) if is_sure else None
+        yield Finding(reference, f"no node is named `{reference.name}`", hint, fix)

@@ -1,9 +1,10 @@
-"""`relate` and `around` name parts of their own node, by slot. Only siblings can be related."""
+"""`relate` and `around` name parts of their own node, by slot."""
 
-from aogdsl.diagnostics import did_you_mean
+from aogdsl.diagnostics import did_you_mean, listing
 from aogdsl.ir import Around, Grammar
-from aogdsl.linter.rules import Finding, Findings
+from aogdsl.linter.rules import Finding, Findings, own
 
+RELIES_ON = own("part")
 BAD = """
 find Mug
 and Mug {
@@ -30,9 +31,13 @@ terminal Handle { alpha  gamma }
 
 def check(grammar: Grammar) -> Findings:
     for node in grammar.nodes.values():
-        slots = [part.slot for part in node.parts]
-        references = [end for relation in node.relations for end in (relation.first, relation.second)]
+        slots = {part.slot: part.node.name for part in node.parts}
+        ends = (end for relation in node.relations for end in (relation.first, relation.second))
+        references = [end for end in ends if "." not in end.name and end.name not in grammar.slot_owners]
         for reference in (*references, *(node.label.parts if isinstance(node.label, Around) else ())):
             if reference.name not in slots:
-                message = f"`{node.name}` has no part named `{reference.name}`"
-                yield Finding(reference, message, did_you_mean(reference.name, slots))
+                holding = [slot for slot, name in slots.items() if name == reference.name]
+                hint = did_you_mean(reference.name, slots) or (
+                    f"name its slot, {listing(holding)}" if holding else None
+                )
+                yield Finding(reference, f"`{node.name}` has no part named `{reference.name}`", hint)

@@ -2,10 +2,11 @@
 
 from aogdsl.ir import Grammar
 from aogdsl.ir.reach import Reach
-from aogdsl.linter.rules import Finding, Findings
+from aogdsl.linter.rules import Finding, Findings, family
 
 NEEDS_SOUND_GRAPH = True
 SEVERITY = "warning"
+RELIES_ON = family("parent", "find", "declaration", "gamma", "label")
 BAD = """
 find Mug
 and Mug {
