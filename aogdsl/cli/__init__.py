@@ -2,35 +2,11 @@
 
 import io
 import os
-import pkgutil
 import sys
 from importlib import import_module
-from typing import Annotated
 
-import typer
-
-from aogdsl.cli.common import report
+from aogdsl.cli.plain import PLAIN_COMMANDS, report
 from aogruntime.errors import AogError
-
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for _, name, _ in pkgutil.iter_modules(__path__):  # A command is a function named like its module.
-    if command := getattr(import_module(f"{__name__}.{name}"), name, None):
-        app.command()(command)
-
-
-def _print_version(wanted: bool) -> None:
-    if wanted:
-        from importlib.metadata import version
-
-        print(f"aogdsl {version('aogdsl')}")
-        raise typer.Exit
-
-
-@app.callback()
-def _options(
-    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
-) -> None:
-    """Write an object's And-Or grammar, train it from labelled images, and parse pictures."""
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -39,7 +15,12 @@ def main(arguments: list[str] | None = None) -> None:
             stream.reconfigure(errors="backslashreplace")
     # Our own pool does the parallel work. BLAS's threads would only spin beside it.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    arguments = sys.argv[1:] if arguments is None else arguments
     try:
+        if arguments and (name := arguments[0]) in PLAIN_COMMANDS:
+            sys.exit(getattr(import_module(f"{__name__}.{name}"), name)(arguments[1:]))
+        from aogdsl.cli.application import app
+
         app(arguments, prog_name="aog")
     except (AogError, OSError) as error:
         report(error)

@@ -1,6 +1,5 @@
 """What the subcommands share."""
 
-import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
@@ -8,7 +7,8 @@ from typing import Annotated
 
 import typer
 
-from aogdsl.diagnostics import GrammarError
+from aogdsl.cli.plain import report as report
+from aogdsl.cli.plain import say as say
 from aogruntime.errors import AogError
 from aogruntime.files import replacing
 
@@ -19,14 +19,6 @@ OutputOption = Annotated[
     Path | None, typer.Option("--output", "-o", help="Write to this file, not to standard output.")
 ]
 ThreadsOption = Annotated[int | None, typer.Option(min=1, max=1024, show_default="every core", help="Threads to use.")]
-
-
-def say(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
-
-
-def report(error: Exception) -> None:
-    say(str(error) if isinstance(error, GrammarError) else f"error: {error}")
 
 
 def refuse_to_overwrite(output: Path | None, inputs: Iterable[Path | str]) -> None:

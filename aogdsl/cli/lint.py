@@ -1,60 +1,117 @@
 """`aog lint`"""
 
-import json
-from enum import StrEnum
+import argparse
+import os
+import re
+import sys
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING
 
-import typer
-
-from aogdsl.cli.common import say
-from aogdsl.diagnostics import GrammarError, Problem
+from aogdsl.cli.plain import grammar_files, rewrite, say
+from aogdsl.diagnostics import GrammarError, Problem, counted, did_you_mean
 from aogruntime.errors import AogError
-from aogruntime.files import find_files
+
+if TYPE_CHECKING:
+    from aogruntime.labels import LabelSet
 
 
-class Format(StrEnum):
-    text = "text"
-    json = "json"
-    github = "github"
-
-
-def lint(
-    paths: Annotated[list[str], typer.Argument(metavar="PATH...", help="Grammars, or folders of them.")],
-    format: Annotated[Format, typer.Option(help="How to print the problems.")] = Format.text,
-) -> None:
+def lint(arguments: list[str]) -> int:
     """Check grammars. The exit status is 1 if any has an error."""
-    grammars = [file for path in paths for file in _grammars(path)]
-    # A used file's problems would otherwise be listed once for each grammar that uses it.
-    problems = list({(str(p.span), p.code, p.message): p for file in grammars for p in _problems(file)}.values())
-    if format is Format.json:
-        fields = ("path", "line", "column", "code", "severity", "message", "hint")
-        print(json.dumps([{name: getattr(problem, name) for name in fields} for problem in problems], indent=2))
-    else:
-        for problem in problems:
-            print(_annotation(problem) if format is Format.github else f"{problem}\n")
-    errors = sum(problem.severity == "error" for problem in problems)
-    counts = (len(grammars), "grammar"), (errors, "error"), (len(problems) - errors, "warning")
-    say("Checked {}: {}, {}.".format(*(f"{count} {noun}{'s' * (count != 1)}" for count, noun in counts)))
-    raise typer.Exit(1 if errors else 0)
+    parser = argparse.ArgumentParser("aog lint", description=lint.__doc__, allow_abbrev=False)
+    parser.add_argument("paths", nargs="*", metavar="PATH", help="grammars, or folders of them")
+    parser.add_argument("--format", choices=("text", "json", "github"), default="text", help="how to print problems")
+    parser.add_argument("--fix", action="store_true", help="make the safe fixes, in place")
+    parser.add_argument(
+        "--data", action="append", metavar="LABELS", help="also check the fit to these labels; repeatable"
+    )
+    parser.add_argument("--strict", action="store_true", help="let warnings also give the exit status 1")
+    parser.add_argument("--explain", nargs="?", const="", metavar="RULE", help="explain one rule, or list them all")
+    options = parser.parse_intermixed_args(arguments)
+    if options.explain is not None:
+        print(_explanation(options.explain), end="")
+        return 0
+    if not options.paths:
+        parser.error("name a grammar, or a folder of them")
+
+    files, data = grammar_files(options.paths), _read_data(options.data)
+    fixed = sum(map(_fix, files)) if options.fix else 0
+    problems = _problems(files, data)
+    _print(problems, options.format)
+    errors, fixable = sum(each.severity == "error" for each in problems), sum(bool(each.fix) for each in problems)
+    say(
+        f"Checked {counted(len(files), 'grammar')}: {counted(errors, 'error')}, "
+        f"{counted(len(problems) - errors, 'warning')}."
+        + f" Fixed {counted(fixed, 'file')}." * bool(fixed)
+        + f" `--fix` mends {fixable:,} of them." * bool(fixable and not options.fix)
+    )
+    return 1 if errors or (problems and options.strict) else 0
 
 
-def _grammars(path: str) -> list[str]:
-    if not Path(path).is_dir():
-        return [path]
-    if found := [str(file) for file in find_files(Path(path), {".aog"})]:
-        return found
-    raise AogError(f"{path}: there is no .aog file in this folder")
+def _explanation(code: str) -> str:
+    from aogdsl.linter import all_rules, manual
+
+    if not code:
+        return "".join(f"{each:<24}{manual.summary(each)}\n" for each in all_rules())
+    if code not in all_rules():
+        raise AogError(f"no rule is named `{code}`; {did_you_mean(code, all_rules()) or '`--explain` lists them'}")
+    return manual.explain(code)
 
 
-def _problems(path: str) -> list[Problem]:
-    from aogdsl import linter
-    from aogdsl.ir.loading import load
+def _read_data(paths: list[str] | None) -> "Sequence[LabelSet]":
+    if not paths:
+        return ()
+    from aogdsl.linter.data import read
+
+    return read(paths)
+
+
+def _fix(file: Path) -> bool:
+    from aogdsl.ir.loading import read_text
+    from aogdsl.linter.fixing import fix_text
 
     try:
-        return linter.lint(load(path))
-    except GrammarError as error:
-        return error.problems
+        text = read_text(file)
+    except GrammarError:
+        return False
+    if (fixed := fix_text(text, file)) != text:
+        rewrite(file, fixed)
+    return fixed != text
+
+
+def _problems(files: list[Path], data: "Sequence[LabelSet]") -> list[Problem]:
+    """A fault in a used file is told once, however many grammars use that file."""
+    from aogdsl.ir.loading import read_text
+    from aogdsl.linter import lint_text
+
+    problems: list[Problem] = []
+    teller: dict[tuple[str, int, int, str], Path] = {}
+    for file in files:
+        try:
+            found = lint_text(read_text(file), file, data)
+        except GrammarError as error:
+            found = error.problems
+        real = {path: os.path.realpath(path) for path in {each.path for each in found}}
+        problems += [p for p in found if teller.setdefault((real[p.path], p.line, p.column, p.code), file) is file]
+    return problems
+
+
+def _print(problems: list[Problem], format: str) -> None:
+    if format == "json":
+        import json
+
+        fields = ("path", "line", "column", "code", "severity", "message", "hint")
+        print(json.dumps([{name: getattr(problem, name) for name in fields} for problem in problems], indent=2))
+    elif format == "github":
+        print("".join(f"{_annotation(problem)}\n" for problem in problems), end="")
+    else:
+        show = _coloured if sys.stdout.isatty() and os.name == "posix" and not os.environ.get("NO_COLOR") else str
+        print("".join(f"{show(problem)}\n\n" for problem in problems), end="")
+
+
+def _coloured(problem: Problem) -> str:
+    colour = 31 if problem.severity == "error" else 33
+    return re.sub(r"\A\S+\]|\^.*\Z", rf"\033[1;{colour}m\g<0>\033[0m", str(problem))
 
 
 def _annotation(problem: Problem) -> str:

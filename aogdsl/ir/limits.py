@@ -2,7 +2,7 @@
 
 import math
 import operator
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from aogdsl.ir import Grammar, per_grammar
@@ -17,7 +17,13 @@ _NATURAL = {
     "angle": (0, 180),
 }
 _SYMMETRIC = ("distance", "angle", "min", "max", "+", "*")
-_MONOTONE = {"+": operator.add, "-": operator.sub, "*": operator.mul, "min": min, "max": max}
+_MONOTONE: dict[str, Callable[[float, float], float]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "min": min,
+    "max": max,
+}
 
 
 class End(NamedTuple):

@@ -62,16 +62,18 @@ class _Loader:
         self.files: dict[str, tree.File] = {}
         self.problems: list[Problem] = []
         self.lost = defaultdict[str, set[str]](set)
-        self.mentioned = set[str]()
-        """Names in what could not be read. They may have been parts or cases there."""
+        self.mentions: list[tuple[str, set[str]]] = []
+        """The keyword of each thing that was left out, and the words in it, which may have named nodes."""
 
     def load(self, source: Source, path: Path) -> ir.Grammar:
         declarations = self._include(source, "", (path,)).declarations
         names = [each for each in declarations if isinstance(each, tree.GrammarName)]
         self.problems += [Problem("duplicate-statement", "the grammar already has a name", n.span) for n in names[1:]]
         found = (name for each in declarations if isinstance(each, tree.Find) for name in each.nodes)
-        for name in self.mentioned & self.nodes.keys():
-            self.lost[name].add("parent")
+        for keyword, words in self.mentions:
+            named = [word for word in words if word in self.nodes]
+            for name in named or [ir.WHOLE_GRAMMAR] * (keyword in ("part", "case")):
+                self.lost[name].add("parent")
         return ir.Grammar(
             names[0].span if names else Span(source, 1, 1, 1, 1),
             names[0].name.text if names else path.stem,
@@ -109,12 +111,12 @@ class _Loader:
         if (first := self.nodes.setdefault(node.name, node)) is not node:
             message, hint = f"two nodes are named `{node.name}`", f"the first is on line {first.span.line}"
             self.problems.append(Problem("duplicate-name", message, node.span, hint))
-            self.mentioned.update(child.name for child in node.children)
+            self.mentions.append(("node", {child.name for child in node.children}))
 
     def _note(self, broken: tuple[tree.Broken, ...], owner: str, prefix: str) -> None:
         for each in broken:
             self.lost[owner].add(each.keyword)
-            self.mentioned.update(prefix + word for word in each.words)
+            self.mentions.append((each.keyword, {prefix + word for word in each.words}))
 
     def _use(self, target: tree.Name | tree.String, prefix: str, chain: tuple[Path, ...]) -> list[Problem]:
         """Include the grammar, or say why it cannot be."""

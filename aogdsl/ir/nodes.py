@@ -56,7 +56,7 @@ def build_node(node: tree.Node, prefix: str, problems: list[Problem], broken: li
         except BadValue as bad:
             problems.append(bad.problem)
             named = (statement.node.text,) if isinstance(statement, tree.Part | tree.Case) else ()
-            broken.append(tree.Broken(statement.span, tree.UNKNOWN if named else keyword, named))
+            broken.append(tree.Broken(statement.span, keyword, named))
         else:
             for problem in problems[known:]:  # An unknown kind may be a misspelt keyword.
                 broken.append(

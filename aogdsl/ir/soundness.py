@@ -78,6 +78,8 @@ def sound(grammar: Grammar) -> Grammar:
             lost[name].add("gamma")
         if node.kind == "or" and not node.cases:
             lost[name].add("case")
+        if node.beta and node.min_parts > len(node.required_parts):
+            lost[name].add("beta")
     find = tuple(found for found in grammar.find if found.name in nodes)
     for found in grammar.find:
         if found.name not in nodes:

@@ -19,7 +19,7 @@ def fix_text(text: str, path: str | os.PathLike[str] = "grammar.aog") -> str:
 
 
 def apply_edits(text: str, edits: Iterable[Edit]) -> str:
-    """Spans take no account of a byte order mark or of the kind of line end. Of edits that overlap, the first is made."""
+    """The byte order mark and the line ends stay. Of edits that overlap, the first is made."""
     starts = [int(text.startswith("\ufeff")), *(match.end() for match in re.finditer(r"\r\n?|\n", text))]
 
     def offset(place: Place) -> int:

@@ -26,7 +26,7 @@ def explain(code: str) -> str:
 
 
 def rules_page() -> str:
-    head = "# Lint rules\n\nThis page is generated from `aogdsl/linter/rules/`. [Linting](linting.md) tells how to run them.\n"
+    head = "# Lint rules\n\nGenerated from `aogdsl/linter/rules/`. [Linting](linting.md) tells how to run them.\n"
     rows = "".join(f"| [`{code}`](#{code}) | {_kind(code)} | {summary(code)} |\n" for code in all_rules())
     return "\n".join([head, f"| Rule | Kind | Fault |\n|---|---|---|\n{rows}", *map(explain, all_rules())])
 

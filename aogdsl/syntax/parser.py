@@ -119,7 +119,12 @@ class _Parser:
         if end == start and (respelt := self._respelt(start, rule)):
             self._report(start, start, rule)
             value, self.at = respelt
-            return value
+            if rule == "head":
+                return value
+            # The guess may be wrong, so the statement is left out, and only a near one says what was lost.
+            keyword = closest(self.words[start], STATEMENTS, likeness=0.75) or tree.UNKNOWN
+            broken.append(tree.Broken(value.span, keyword, tuple(self.words[start : self.at])))
+            return None
         if value and self._respelt(end, rule):
             self.at = end
             return value
@@ -130,6 +135,8 @@ class _Parser:
             end -= 1  # The statement broke off, and the next one's keyword was taken for a name.
         self._report(start, end, rule)
         self._skip(max(end, start + 1), rule)
+        if value and rule == "statement" and self.tokens[end].type in ("NAME", "STRING"):
+            broken.append(tree.Broken(self.tokens[end].span, tree.UNKNOWN, ()))  # A keyword may be missing here.
         return self._salvage(start, end, rule, broken)
 
     def _salvage(self, start: int, error: int, rule: str, broken: list[tree.Broken]) -> Any:
@@ -140,10 +147,9 @@ class _Parser:
         if keyword in _WITH_OPTIONS and "(" in self.words[start:error]:
             value = self._attempt(start, rule, stop=start + words.index("(")).value
         span = self.tokens[start].span.through(self.tokens[self.at - 1].span)
-        broken.append(tree.Broken(span, "options" if value else keyword, ()))
+        broken.append(tree.Broken(span, "options" if value else keyword, tuple(words)))
         lost = set(self.words[error : self.at])  # Other statements may have been skipped with it.
-        broken += [tree.Broken(span, each, ()) for each in openers if each in lost]
-        broken[-1] = attrs.evolve(broken[-1], words=tuple(words))
+        broken += [tree.Broken(span, each, tuple(words)) for each in openers if each in lost]
         return value
 
     def _skip(self, at: int, rule: str) -> None:
@@ -186,9 +192,9 @@ class _Parser:
         meant = token.type == "NAME" and closest(word[:40], STATEMENTS if rule == "statement" else DECLARATIONS)
         if not meant or word in _keyword_types():
             return None
-        self.words[start] = meant
+        self.words[start] = token.text = meant
         attempt = self._attempt(start, rule)
-        self.words[start], token.type = word, "NAME"
+        self.words[start], token.text, token.type = word, word, "NAME"
         return attempt if attempt.value and self._may_follow(attempt.value, attempt.end) else None
 
     def _report(self, start: int, error: int, rule: str, hint: str | None = None) -> None:

@@ -7,11 +7,9 @@ compile.
 SEVERITY = "warning"
 BAD = """
 find Cup
-terminal Cup { label "cup"  alpha }
-terminal Spare { alpha }  # aog: allow(unused-nodes)
+terminal Cup { label "cup"  alpha }  # aog: allow(too-few-example)
 """
 GOOD = """
 find Cup
-terminal Cup { label "cup"  alpha }
-terminal Spare { alpha }  # aog: allow(unused-node)
+terminal Cup { label "cup"  alpha }  # aog: allow(too-few-examples)
 """

@@ -11,7 +11,6 @@ and Mug {
   alpha
   part inner: Mug(keypoints = "handle")
 }
-terminal Handle { alpha  gamma }
 """
 GOOD = """
 find Mug

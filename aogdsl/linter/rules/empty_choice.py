@@ -3,14 +3,12 @@
 from aogdsl.ir import Grammar
 from aogdsl.linter.rules import Finding, Findings, own
 
-RELIES_ON = own("case")
+RELIES_ON = own("case", "part")
 BAD = """
 find Cup
 or Cup {
   label "cup"
 }
-terminal Tall { label "cup"(tall = true)  alpha }
-terminal Wide { alpha }
 """
 GOOD = """
 find Cup

@@ -3,7 +3,7 @@
 from aogdsl.ir import Grammar
 from aogdsl.linter.rules import Finding, Findings, own
 
-RELIES_ON = own("part")
+RELIES_ON = own("part", "case")
 BAD = """
 find Mug
 and Mug {

@@ -10,7 +10,7 @@ from aogdsl.ir.patterns import subsets
 from aogdsl.linter.rules import Finding, Findings, below
 
 NEEDS_SOUND_GRAPH = True
-RELIES_ON = below("part", "case", "alpha", "options", "let", "require", "outline", "half")
+RELIES_ON = below("part", "case", "alpha", "beta", "options", "let", "require", "outline", "half")
 BAD = """
 find Bend
 terminal Edge { alpha segments }
@@ -37,9 +37,7 @@ and Bend {
 
 def check(grammar: Grammar) -> Findings:
     for node in grammar.nodes.values():
-        if node.name in grammar.geometric and node.beta and node.min_parts <= len(node.required_parts):
-            if not measures_of(grammar).of(node.name).is_whole:
-                continue
+        if node.name in grammar.geometric and node.beta and measures_of(grammar).of(node.name).is_whole:
             found = list(subsets(grammar, node))
             if not found:
                 yield Finding(node.beta, f"no permitted subset of the parts of `{node.name}` can be bound")

@@ -6,7 +6,7 @@ from aogdsl.linter.rules import Finding, Findings, family
 
 NEEDS_SOUND_GRAPH = True
 SEVERITY = "warning"
-RELIES_ON = family("parent", "find", "declaration", "gamma", "label")
+RELIES_ON = family("parent", "part", "case", "find", "declaration", "gamma", "label")
 BAD = """
 find Mug
 and Mug {
