@@ -120,7 +120,7 @@ def _row(cells: list[str]) -> str:
 
 
 def _align(blocks: list[_Block]) -> None:
-    """Line up the braces of one-line nodes that touch, and also their statements if they start with the same keywords."""
+    """Line up the braces of one-line nodes that touch, and their statements if those have the same keywords."""
     runs: list[list[_Block]] = [[]]
     for above, block in itertools.pairwise([None, *blocks]):
         if block and block.row:
