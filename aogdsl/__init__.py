@@ -14,35 +14,52 @@ if TYPE_CHECKING:
     from aogdsl.compiler import compile as compile
     from aogdsl.diagnostics import GrammarError as GrammarError
     from aogdsl.diagnostics import Problem as Problem
+    from aogdsl.evaluating import evaluate as evaluate
     from aogdsl.ir import Grammar as Grammar
     from aogdsl.ir.loading import load as load
     from aogdsl.ir.loading import loads as loads
     from aogdsl.linter import lint as lint
     from aogdsl.models import load_model as load_model
+    from aogdsl.pictures import show as show
+    from aogdsl.sampling import Samples as Samples
+    from aogdsl.sampling import sample as sample
     from aogdsl.training import train as train
     from aogruntime.drawing.figures import sketch as sketch
     from aogruntime.drawing.parses import draw as draw
+    from aogruntime.drawing.svg import Drawing as Drawing
     from aogruntime.errors import AogError as AogError
+    from aogruntime.evaluation.figures import Evaluation as Evaluation
     from aogruntime.graphs import Evidence as Evidence
     from aogruntime.graphs import Parse as Parse
     from aogruntime.graphs import State as State
+    from aogruntime.labels import LabelSet as LabelSet
+    from aogruntime.labels.reading import read_labels as read_labels
     from aogruntime.model import Model as Model
     from aogruntime.plan import Plan as Plan
+    from aogruntime.sampling import Sample as Sample
 
 _HOMES = {
     "aogdsl.compiler": ["compile"],
     "aogdsl.diagnostics": ["GrammarError", "Problem"],
+    "aogdsl.evaluating": ["evaluate"],
     "aogdsl.ir": ["Grammar"],
     "aogdsl.ir.loading": ["load", "loads"],
     "aogdsl.linter": ["lint"],
     "aogdsl.models": ["load_model"],
+    "aogdsl.pictures": ["show"],
+    "aogdsl.sampling": ["Samples", "sample"],
     "aogdsl.training": ["train"],
     "aogruntime.drawing.figures": ["sketch"],
     "aogruntime.drawing.parses": ["draw"],
+    "aogruntime.drawing.svg": ["Drawing"],
     "aogruntime.errors": ["AogError"],
+    "aogruntime.evaluation.figures": ["Evaluation"],
     "aogruntime.graphs": ["Evidence", "Parse", "State"],
+    "aogruntime.labels": ["LabelSet"],
+    "aogruntime.labels.reading": ["read_labels"],
     "aogruntime.model": ["Model"],
     "aogruntime.plan": ["Plan"],
+    "aogruntime.sampling": ["Sample"],
 }
 _HOME_OF = {name: module for module, names in _HOMES.items() for name in names}
 

@@ -189,6 +189,15 @@ class Grammar(Located):
             pending += parents
         return frozenset(found)
 
+    def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
+        """How a notebook shows it."""
+        import aogdsl
+
+        try:
+            return {"image/svg+xml": aogdsl.show(self).svg, "text/plain": f"<Grammar {self.name}>"}
+        except aogdsl.GrammarError as error:
+            return {"text/plain": str(error)}
+
     def slots_of(self, name: str) -> list[tuple[Node, Part]]:
         """The And-nodes of which this node is a part, each with the edge."""
         return [(node, edge) for node, edge in self._uses.get(name, ()) if isinstance(edge, Part)]

@@ -63,6 +63,22 @@ class Parse:
     calibrated: bool = True
     """False if no labels taught the model what its scores mean."""
 
+    @property
+    def summary(self) -> str:
+        """One line: the node, its probability and its box."""
+        x, y, width, height = map(round, self.box)
+        name = f"{self.node}[{self.case}]" if self.case else self.node
+        return f"{name} {self.probability:.3f} at ({x}, {y}) {width}x{height}"
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        """How IPython prints it, above all in a list."""
+        printer.text(f"<{self.summary}>")
+
+    def _repr_svg_(self) -> str:
+        from aogruntime.drawing.parse_graph import parse_drawing
+
+        return parse_drawing(self).svg
+
     def to_dict(self) -> dict[str, Any]:
         """The parse as JSON values."""
         plain: dict[str, Any] = {

@@ -1,0 +1,163 @@
+"""How far a layout of a derivation's leaves is from its limits and wishes. The plan's own measures say so."""
+
+import functools
+import itertools
+from typing import Any
+
+import numpy as np
+
+from aogruntime.arrays import Floats
+from aogruntime.features.sampling import Picture
+from aogruntime.inference.geometric.figures import Figures, Link
+from aogruntime.inference.geometric.measuring import Bindings, Scene
+from aogruntime.plan import inference as ops
+from aogruntime.plan.joins import Pattern
+from aogruntime.plan.measures import CENTRE, LINE, OUTLINE, Call, walk
+from aogruntime.planar import Points, Shapes, segments
+from aogruntime.sampling.derivations import Derivation, checks_of
+from aogruntime.sampling.room import BORDER
+from aogruntime.sampling.solving import Misfits
+
+_SHORTEST = 18.0  # Pixels. Shorter strokes are hard to make out.
+_SQUARE = np.array([-1 - 1j, 1 - 1j, 1 + 1j, -1 + 1j]) / 2
+_ALONG = np.linspace(0.05, 0.95, 4)
+
+
+class Problem:
+    """A layout is a row of coordinates: two points for each leaf. A flat square lies halfway between its two."""
+
+    def __init__(self, derivation: Derivation, paper: Picture, random: np.random.Generator) -> None:
+        self.derivation, self.paper, self.leaves = derivation, paper, list(derivation.leaves())
+        self.is_line = np.array([isinstance(leaf.step, ops.Segments) for leaf in self.leaves])
+        self.size = np.array([paper.width, paper.height])
+        self.span = min(np.exp(random.uniform(np.log(80), np.log(200))), 0.7 * self.size.min())
+        self._wobble = random.normal(size=(64, 2)) @ (1, 1j)
+
+    def starts(self, count: int, random: np.random.Generator) -> Floats:
+        points = self.size / 2 + self.span * random.uniform(-0.5, 0.5, (count, 2 * len(self.leaves), 2))
+        return points.reshape(count, -1)
+
+    def misfits(self, layouts: Floats) -> Misfits:
+        ends = layouts.view(complex).reshape(len(layouts), -1, 2)
+        lines = ends[:, self.is_line]
+        measured = self._measure(ends, _SoftScene(self.paper, lines))
+        limits = [
+            np.subtract(*map(bindings.column, check.condition.arguments))
+            for bindings, pattern in measured.joined
+            for check in checks_of(pattern)
+            if isinstance(check.condition, Call)
+        ]
+        for k, leaf in enumerate(self.leaves):
+            if isinstance(leaf.step, ops.Segments):
+                limits.append(max(1.2 * leaf.step.min_length, _SHORTEST) - np.abs(ends[:, k, 1] - ends[:, k, 0]))
+            elif isinstance(leaf.step, ops.Flats):
+                middle, strokes = ends[:, k].mean(axis=1, keepdims=True), np.ascontiguousarray(lines.swapaxes(0, 1))
+                limits += [0.7 * leaf.step.size - segments.distances(middle, stroke) for stroke in strokes]
+        half = np.tile(self.size / 2, layouts.shape[1] // 2)
+        limits.append(np.abs(layouts - half) - half + BORDER)
+        groups = limits, self._shape(measured, lines), measured.misses
+        return Misfits(*(np.column_stack([np.empty((len(ends), 0)), *group]) for group in groups))
+
+    def _shape(self, measured: "_Measured", lines: Shapes) -> list[Floats]:
+        """Limits seldom keep an outline from collapsing, so it aims at a plump polygon, turned as suits it best."""
+        if (outline := measured.table.values.get(OUTLINE)) is None or not measured.joined:
+            return []
+        count = outline.shape[1]
+        regular = np.exp(2j * np.pi * (np.arange(count) + 0.5) / count)
+        target = regular + 0.15 * self._wobble[0].real * regular.conj() + 0.1 / count * np.resize(self._wobble, count)
+        target, centred = (each - each.mean(axis=-1, keepdims=True) for each in (target * self.span / 2, outline))
+        turn = np.exp(1j * np.angle(centred @ target.conj()))
+        wishes = [np.ascontiguousarray(centred - turn[:, None] * target).view(float)]
+        if self.is_line.any() and _reads_support(measured.joined[-1][1]):  # Then its sides are meant to be drawn.
+            wishes += [_off_lines(*side, lines) for side in _sides(outline)]
+        return wishes
+
+    def _measure(self, ends: Shapes, scene: Scene) -> "_Measured":
+        return _Measured(self.derivation, dict(zip(self.leaves, ends.swapaxes(0, 1), strict=True)), scene)
+
+    def table(self, layout: Floats, shift: complex = 0) -> Figures | None:
+        """The layout as one row of the node's table, if a join would accept it."""
+        ends, scene = layout.view(complex).reshape(1, -1, 2) + shift, Scene(self.paper)
+        scene.segments.append(ends[0, self.is_line])
+        measured = self._measure(ends, scene)
+        for bindings, pattern in measured.joined:
+            needed = (bindings.column(measure) for name, measure in pattern.values if name in (OUTLINE, CENTRE))
+            if not len(bindings.passing(checks_of(pattern))) or not all(np.isfinite(each).all() for each in needed):
+                return None
+        return measured.table
+
+
+@functools.lru_cache(maxsize=64)
+def _reads_support(pattern: Pattern) -> bool:
+    measures = *(check.condition for check in checks_of(pattern)), *(each.measure for each in pattern.relations)
+    return any(isinstance(item, Call) and item.function == "support" for each in measures for item in walk(each))
+
+
+class _Measured:
+    """A derivation's tables, in all of which row i belongs to layout i."""
+
+    def __init__(self, derivation: Derivation, ends: dict[Derivation, Shapes], scene: Scene) -> None:
+        self.ends, self.scene = ends, scene
+        self.rows = np.arange(len(next(iter(ends.values()))))
+        self.joined: list[tuple[Bindings, Pattern]] = []
+        """Children before parents."""
+        self.misses: list[Floats] = []
+        self.table = self._table(derivation, present=True)
+
+    def _table(self, derivation: Derivation, present: bool) -> Figures:
+        step, pattern, links = derivation.step, derivation.pattern, {}
+        table = Figures(step.node, self.rows, {}, scores=np.zeros(len(self.rows)))
+        for name, child in derivation.children.items():
+            there = name in derivation.present
+            links[name] = Link(self._table(child, present and there), np.where(there, self.rows, -1))
+        if isinstance(step, ops.Join) and pattern:
+            tables = {slot: link.table for slot, link in links.items()}
+            bindings = Bindings(self.scene, tables, dict.fromkeys(links, self.rows))
+            table.parts, table.values = links, {name: bindings.column(measure) for name, measure in pattern.values}
+            for name, measure in step.patterns[0].values:  # What needs an absent part is undefined.
+                if name not in table.values:
+                    table.values[name] = bindings.column(measure) * np.nan
+            if present:
+                self.joined.append((bindings, pattern))
+                self.misses += [bindings.column(measure) - value for measure, value in derivation.wishes.items()]
+        elif links:
+            (link,) = links.values()
+            table.cases, table.values = links, link.table.values
+        else:
+            ends = np.ascontiguousarray(self.ends.get(derivation, next(iter(self.ends.values()))))
+            if isinstance(step, ops.Flats):
+                table.values[OUTLINE] = ends.mean(axis=1, keepdims=True) + step.size * _SQUARE
+            else:
+                table.values[LINE] = ends
+        return table
+
+
+class _SoftScene(Scene):
+    """Each row has its own segments, and their support falls off smoothly, so that it has a slope to follow."""
+
+    def __init__(self, paper: Picture, lines: Shapes) -> None:
+        super().__init__(paper)
+        self._lines = lines
+
+    @functools.cached_property
+    def sketch(self) -> Any:
+        return self
+
+    def support(self, shapes: Shapes) -> Floats:
+        apart = np.hstack([_off_lines(*side, self._lines) for side in _sides(shapes)])
+        return (1 / (1 + (apart / 1.5) ** 2)).mean(axis=1)
+
+
+def _sides(shapes: Shapes) -> list[tuple[Points, Points]]:
+    return list(itertools.pairwise([*shapes.T, *shapes.T[: int(shapes.shape[1] > 2)]]))
+
+
+def _off_lines(start: Points, end: Points, lines: Shapes) -> Floats:
+    """(rows, points): how far some points of a side lie from the nearest of the row's lines that runs its way."""
+    origins, vectors = lines[:, None, :, 0], (lines[..., 1] - lines[..., 0])[:, None]
+    lengths = np.abs(vectors)
+    backs = vectors.conj() / lengths
+    inside = ((start[:, None] + (end - start)[:, None] * _ALONG)[..., None] - origins) * backs
+    askew = 12 * (((end - start) / np.abs(end - start))[:, None, None] * backs).imag ** 2
+    beyond = inside.real - inside.real.clip(0, lengths)
+    return (np.sqrt(beyond**2 + inside.imag**2) + askew).min(axis=2, initial=np.inf)
