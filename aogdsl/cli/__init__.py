@@ -1,5 +1,6 @@
 """The `aog` command. Each subcommand imports its machinery only when it runs."""
 
+import gc
 import io
 import os
 import sys
@@ -18,6 +19,7 @@ def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
     try:
         if arguments and (name := arguments[0]) in PLAIN_COMMANDS:
+            gc.disable()  # These are short and make little garbage. Looking for it would take a fifth of their time.
             sys.exit(getattr(import_module(f"{__name__}.{name}"), name)(arguments[1:]))
         from aogdsl.cli.application import app
 
@@ -25,3 +27,5 @@ def main(arguments: list[str] | None = None) -> None:
     except (AogError, OSError) as error:
         report(error)
         sys.exit(2)
+    finally:
+        gc.enable()

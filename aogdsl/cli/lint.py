@@ -63,7 +63,10 @@ def _read_data(paths: list[str] | None) -> "Sequence[LabelSet]":
         return ()
     from aogdsl.linter.data import read
 
-    return read(paths)
+    sets = read(paths)
+    for note in (note for labels in sets for note in labels.notes):
+        say(f"note: {note}")
+    return sets
 
 
 def _fix(file: Path) -> bool:

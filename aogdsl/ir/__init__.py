@@ -162,7 +162,7 @@ class Grammar(Located):
         """Where a string of this statement or node is written."""
         tokens = next(file.tokens for file in self.files.values() if file.span.source is place.span.source)
         first = bisect.bisect_left(tokens, place.span.start, key=lambda token: token.span.start)
-        return next((tokens[k] for k in range(first, len(tokens)) if tokens[k].text == f'"{text}"'), place)
+        return next((tokens[k] for k in range(first, len(tokens)) if tokens[k].text == tree.quoted(text)), place)
 
     @cached_property
     def slot_owners(self) -> dict[str, str]:

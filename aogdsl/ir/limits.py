@@ -1,5 +1,6 @@
 """The values that a measure can take: by the nature of its function, and under a node's `require`s."""
 
+import functools
 import math
 import operator
 from collections.abc import Callable, Iterator
@@ -55,13 +56,13 @@ class Limits:
         return self._of(_canonical(measure))
 
     def _of(self, measure: Measure) -> Interval:
+        if isinstance(measure, Constant):
+            return Interval(End(measure.value), End(measure.value))
         low, high = self._natural(measure)
         stated = self._stated.get(measure, Interval())
         return Interval(max(End(low), stated.low), min(End(high), stated.high))
 
-    def _natural(self, measure: Measure) -> tuple[float, float]:
-        if isinstance(measure, Constant):
-            return measure.value, measure.value
+    def _natural(self, measure: Read | Call) -> tuple[float, float]:
         if isinstance(measure, Read):
             return 0 if measure.path[-1] == WIDTH else -math.inf, math.inf
         if combine := _MONOTONE.get(measure.function):
@@ -92,6 +93,7 @@ class Limits:
         return True
 
 
+@functools.lru_cache(4096)
 def _canonical(measure: Measure) -> Measure:
     if not isinstance(measure, Call):
         return measure

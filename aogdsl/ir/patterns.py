@@ -7,14 +7,19 @@ from collections.abc import Iterator
 
 from attrs import frozen
 
-from aogdsl.ir import Grammar, Node
+from aogdsl.ir import Grammar, Node, per_grammar
 from aogdsl.ir.measures import measures_of
+from aogruntime.plan import measures
 from aogruntime.plan.joins import Check, Near, Pattern, Relation, Stage
-from aogruntime.plan.measures import CENTRE, OUTLINE, WIDTH, Call, Constant, Measure, Read, cost, slots_in, walk
+from aogruntime.plan.measures import CENTRE, OUTLINE, WIDTH, Call, Constant, Measure, Read, walk
 
 MAX_PARTS = 12
 MAX_SUBSETS = 256
 _RELATIVE_RADIUS = 60.0  # Pixels that a limit such as `2 * a.length` is taken to span, when ordering.
+
+# Every subset asks again about the same measures.
+slots_in = functools.lru_cache(4096)(measures.slots_in)
+cost = functools.lru_cache(4096)(measures.cost)
 
 
 @frozen
@@ -22,7 +27,6 @@ class Subset:
     slots: tuple[str, ...]
     pattern: Pattern | None
     """None if some part is left without bounds."""
-    unbounded: tuple[str, ...] = ()
 
 
 def permitted_subsets(node: Node) -> list[tuple[str, ...]]:
@@ -40,19 +44,33 @@ def is_too_large(node: Node) -> bool:
     return choices * 2 ** (len(node.parts) - required) > MAX_SUBSETS
 
 
-def subsets(grammar: Grammar, node: Node) -> Iterator[Subset]:
-    """The subsets that can be bound. One that leaves the outline or the centre undefined cannot."""
-    typed = measures_of(grammar).of(node.name)
+def unbounded_parts(grammar: Grammar, node: Node) -> Iterator[tuple[tuple[str, ...], tuple[str, ...]]]:
+    """Each subset that can be bound, with those of its slots that nothing keeps near the others."""
+    for slots, resolver in _bindable(grammar, node):
+        conditions = (resolver.resolve(condition) for condition in resolver.typed.conditions if _may_bound(condition))
+        order = _best_order(slots, list(_bounds([c for c in conditions if c and not resolver.may_lack(c)])))
+        yield slots, tuple(slot for slot in slots if slot not in order)
+
+
+def _bindable(grammar: Grammar, node: Node) -> Iterator[tuple[tuple[str, ...], "_Resolver"]]:
+    """A subset that leaves the outline or the centre undefined cannot be bound."""
     for slots in permitted_subsets(node):
         resolver = _Resolver(grammar, node, frozenset(slots))
+        values = resolver.typed.values
+        if all(resolver.resolve(values[name].measure) is not None for name in (OUTLINE, CENTRE) if name in values):
+            yield slots, resolver
+
+
+def subsets(grammar: Grammar, node: Node) -> Iterator[Subset]:
+    """The subsets that can be bound, each with the plan of its join."""
+    typed = measures_of(grammar).of(node.name)
+    for slots, resolver in _bindable(grammar, node):
         values = {name: resolver.resolve(value.measure) for name, value in typed.values.items()}
-        if any(name in values and values[name] is None for name in (OUTLINE, CENTRE)):
-            continue
         conditions = dict.fromkeys(c for c in map(resolver.resolve, typed.conditions) if c is not None)
         checks = sorted((Check(c, resolver.may_lack(c)) for c in conditions), key=lambda check: cost(check.condition))
         order = _best_order(slots, list(_bounds([check.condition for check in checks if not check.unless_absent])))
         if len(order) < len(slots):
-            yield Subset(slots, None, tuple(slot for slot in slots if slot not in order))
+            yield Subset(slots, None)
             continue
         related = ((relation, resolver.resolve(relation.measure)) for relation in typed.relations)
         relations = tuple(Relation(each.name, measure, each.normal) for each, measure in related if measure is not None)
@@ -65,20 +83,34 @@ class _Resolver:
 
     def __init__(self, grammar: Grammar, node: Node, present: frozenset[str]) -> None:
         self.grammar, self.node, self.present = grammar, node, present
-        self.resolve = functools.cache(self._resolve)
+        self.typed = measures_of(grammar).of(node.name)
+        self._resolved: dict[Measure, Measure | None] = {}
+        self._lacking: dict[Measure, tuple[Read, ...]] = {}
 
-    def _resolve(self, measure: Measure) -> Measure | None:
+    def resolve(self, measure: Measure) -> Measure | None:
         """None if it needs an absent part."""
         if not isinstance(measure, Call):
-            return measure if slots_in(measure) <= self.present else None
+            return measure if isinstance(measure, Constant) or measure.path[0] in self.present else None
+        if measure not in self._resolved:
+            self._resolved[measure] = self._resolve(measure)
+        return self._resolved[measure]
+
+    def _resolve(self, measure: Call) -> Measure | None:
         arguments = [self.resolve(argument) for argument in measure.arguments]
         known = tuple(argument for argument in arguments if argument is not None)
         if measure.function == "else" and known and (len(known) == 1 or not self.may_lack(known[0])):
             return known[0]
-        return Call(measure.function, known) if len(known) == len(arguments) else None
+        if len(known) < len(arguments):
+            return None
+        return measure if known == measure.arguments else Call(measure.function, known)
 
     def may_lack(self, measure: Measure) -> tuple[Read, ...]:
         """The values of parts that may be absent though the part itself is there, and have no fallback."""
+        if measure not in self._lacking:
+            self._lacking[measure] = self._may_lack(measure)
+        return self._lacking[measure]
+
+    def _may_lack(self, measure: Measure) -> tuple[Read, ...]:
         if isinstance(measure, Call):
             needed = measure.arguments[1:] if measure.function == "else" else measure.arguments
             return tuple(dict.fromkeys(read for argument in needed for read in self.may_lack(argument)))
@@ -88,9 +120,21 @@ class _Resolver:
         return (measure,) if _may_lack(self.grammar, self.grammar.nodes[child], measure.path[1:]) else ()
 
 
+@per_grammar
+def _known_lacks(_: Grammar) -> dict[tuple[str, tuple[str, ...]], bool]:
+    return {}
+
+
 def _may_lack(grammar: Grammar, node: Node, path: tuple[str, ...]) -> bool:
-    if path in ((CENTRE,), (WIDTH,), (OUTLINE,)) or not node.children:
+    if path in ((CENTRE,), (WIDTH,), (OUTLINE,)) or not (node.parts or node.cases):
         return False
+    known = _known_lacks(grammar)
+    if (node.name, path) not in known:
+        known[node.name, path] = _some_binding_lacks(grammar, node, path)
+    return known[node.name, path]
+
+
+def _some_binding_lacks(grammar: Grammar, node: Node, path: tuple[str, ...]) -> bool:
     if node.cases:
         return any(_may_lack(grammar, grammar.nodes[case.node.name], path) for case in node.cases)
     value = measures_of(grammar).of(node.name).values.get(path[0])
@@ -100,6 +144,11 @@ def _may_lack(grammar: Grammar, node: Node, path: tuple[str, ...]) -> bool:
         if resolved is None or resolver.may_lack(resolved):
             return True
     return False
+
+
+def _may_bound(condition: Measure) -> bool:
+    sides = condition.arguments if isinstance(condition, Call) else ()
+    return any(isinstance(side, Call) and side.function in ("distance", "gap", "overlap", "else") for side in sides)
 
 
 def _bounds(conditions: list[Measure]) -> Iterator[Near]:

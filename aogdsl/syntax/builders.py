@@ -120,5 +120,5 @@ _BUILDERS: dict[str, Callable[..., Any]] = {
     "bracketed": _Bracketed,
     "attribute": tree.Attribute,
     "call": lambda span, function, *arguments: tree.Call(span, function, arguments),
-    "string": lambda span, token: tree.String(span, token[1:-1]),
+    "string": lambda span, token: tree.String(span, token[1:-1].replace('""', '"')),
 }

@@ -36,7 +36,7 @@ _SLIPS = {
     "point_first": _Slip(r"(?<![\w.)])\.[0-9]+[A-Za-z]*(?![\w])", "NUMBER", _DIGITS, lambda text: f"0{text}"),
     "point_last": _Slip(r"[0-9]+\.(?=[ \t]*[,)}]|[ \t]*$)", "NUMBER", _DIGITS, lambda text: f"{text}0"),
     "quotes": _Slip(
-        r"""'[^'"#\n]*'|[“„][^"“”\n]*[“”]|‘[^"‘’\n]*’""",  # noqa: RUF001
+        r"""'[^'"#\n]*'|[“„][^"„“”\n]*[“”]|‘[^"‘’\n]*’""",  # noqa: RUF001
         "STRING",
         "strings take straight double quotes",
         lambda text: f'"{text[1:-1]}"',

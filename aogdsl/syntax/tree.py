@@ -30,6 +30,11 @@ class String(Syntax):
     text: str
 
 
+def quoted(text: str) -> str:
+    """The text as a string of the language."""
+    return '"{}"'.format(text.replace('"', '""'))
+
+
 @frozen
 class Number(Syntax):
     value: float

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from aogdsl.diagnostics import closest
 from aogdsl.ir import Grammar, Label
 from aogdsl.linter.rules import Finding, Findings, own
+from aogdsl.syntax.tree import quoted
 
 if TYPE_CHECKING:
     from aogdsl.linter.data import Data
@@ -40,5 +41,5 @@ def check_data(grammar: Grammar, data: "Data") -> Findings:
     for node, label in labels:
         is_spared = label.name not in data.by_label and not data.needs_its_label(node)
         if is_spared and (meant := closest(label.name, sorted(spare), likeness=0.8)):
-            message = f'no annotation has the label "{label.name}"'
-            yield Finding(grammar.string_after(label, label.name), message, f'did you mean `"{meant}"`?')
+            message = f"no annotation has the label {quoted(label.name)}"
+            yield Finding(grammar.string_after(label, label.name), message, f"did you mean `{quoted(meant)}`?")

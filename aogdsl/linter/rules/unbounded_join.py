@@ -6,7 +6,7 @@ Bound it by `distance(x, y) < limit`, by two such limits to one point, or by a `
 from aogdsl.diagnostics import listing
 from aogdsl.ir import Grammar
 from aogdsl.ir.measures import measures_of
-from aogdsl.ir.patterns import subsets
+from aogdsl.ir.patterns import unbounded_parts
 from aogdsl.linter.rules import Finding, Findings, below
 
 NEEDS_SOUND_GRAPH = True
@@ -38,10 +38,11 @@ and Bend {
 def check(grammar: Grammar) -> Findings:
     for node in grammar.nodes.values():
         if node.name in grammar.geometric and node.beta and measures_of(grammar).of(node.name).is_whole:
-            found = list(subsets(grammar, node))
+            found = list(unbounded_parts(grammar, node))
             if not found:
                 yield Finding(node.beta, f"no permitted subset of the parts of `{node.name}` can be bound")
-            if loose := next((subset for subset in reversed(found) if not subset.pattern), None):
-                free, others = loose.unbounded[0], [slot for slot in loose.slots if slot not in loose.unbounded]
-                message = f"with the parts {listing(loose.slots, 'and')}, nothing keeps `{free}` near {listing(others)}"
+            if loose := [(slots, unbounded) for slots, unbounded in found if unbounded]:
+                slots, unbounded = loose[-1]
+                free, others = unbounded[0], [slot for slot in slots if slot not in unbounded]
+                message = f"with the parts {listing(slots, 'and')}, nothing keeps `{free}` near {listing(others)}"
                 yield Finding(node.beta, message, f"add `require distance({others[0]}.centre, {free}.centre) < ...`")

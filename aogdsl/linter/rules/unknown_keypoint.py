@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from aogdsl.diagnostics import did_you_mean, sample
 from aogdsl.ir import Grammar, Located
 from aogdsl.linter.rules import Finding, Findings, family
+from aogdsl.syntax.tree import quoted
 
 if TYPE_CHECKING:
     from aogdsl.linter.data import Data
@@ -41,9 +42,9 @@ def check_data(grammar: Grammar, data: "Data") -> Findings:
         for part in node.parts:
             if part.at is None and not data.examples(part.node.name):
                 needed += [(part, name) for name in part.keypoints]
-        known = [f'"{name}"' for name in sorted(present)]
+        known = [quoted(name) for name in sorted(present)]
         for place, name in needed:
             if name not in present:
-                hint = did_you_mean(f'"{name}"', known) or f"their keypoints are {sample(known)}"
-                message = f'no example of `{node.name}` has the keypoint "{name}"'
+                hint = did_you_mean(quoted(name), known) or f"their keypoints are {sample(known)}"
+                message = f"no example of `{node.name}` has the keypoint {quoted(name)}"
                 yield Finding(grammar.string_after(place, name), message, hint)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from aogdsl.diagnostics import did_you_mean, sample
 from aogdsl.ir import Grammar, Label
 from aogdsl.linter.rules import Finding, Findings, own
+from aogdsl.syntax.tree import quoted
 
 if TYPE_CHECKING:
     from aogdsl.linter.data import Data
@@ -28,11 +29,13 @@ def check_data(grammar: Grammar, data: "Data") -> Findings:
         if not isinstance(label := node.label, Label) or data.examples(node.name) or not data.needs_its_label(node):
             continue
         if label.name not in data.by_label:
-            known = [f'"{name}"' for name in sorted(data.by_label)]
-            hint = did_you_mean(f'"{label.name}"', known) or f"the labels are {sample(known)}"
-            yield Finding(grammar.string_after(label, label.name), f'no annotation has the label "{label.name}"', hint)
+            known = [quoted(name) for name in sorted(data.by_label)]
+            hint = did_you_mean(quoted(label.name), known) or f"the labels are {sample(known)}"
+            yield Finding(
+                grammar.string_after(label, label.name), f"no annotation has the label {quoted(label.name)}", hint
+            )
             continue
         stated = [each.attributes for each in data.by_label[label.name]]
         known = sorted({f"{key} = {each[key]}" for each in stated for key in label.attributes if key in each})
         hint = f"they have {sample(known or sorted({key for each in stated for key in each}))}"
-        yield Finding(label, f'no "{label.name}" has these attributes', hint)
+        yield Finding(label, f"no {quoted(label.name)} has these attributes", hint)
