@@ -1,7 +1,6 @@
 """Evaluation from the user's side."""
 
 import os
-from pathlib import Path
 
 from aogdsl.progress import Progress
 from aogruntime.batch.jobs import Settings
@@ -38,8 +37,6 @@ def evaluate(
         threads: None uses every core.
         progress: Show progress on standard error.
     """
-    criteria = Criteria(threshold, overlap, distance, partial)
+    label_set, criteria = read_labels(labels, "test"), Criteria(threshold, overlap, distance, partial)
     with Workers(threads) as workers, Progress(shown=progress) as report:
-        return scoring.evaluate(
-            model, read_labels(Path(labels)), Settings(0, only, min_size), criteria, workers, report
-        )
+        return scoring.evaluate(model, label_set, Settings(0, only, min_size), criteria, workers, report)

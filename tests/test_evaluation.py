@@ -85,8 +85,11 @@ def test_average_precision_is_that_of_pycocotools_with_crowds_and_ties(tmp_path,
 
 
 def test_no_threshold_splits_a_tie():
-    ranking = Ranking.of(np.array([3.0, 2, 2, 1]), np.array([True, True, False, True]), 4)
+    ranking = Ranking.of(
+        np.array([3.0, 2, 2, 1]), np.array([True, True, False, True]), np.array([0, 0, 1, 1]), np.array([3, 1])
+    )
     assert ranking.recalls(np.array([0, 1])).tolist() == [0.25, 0.75]
+    assert ranking.resampled(np.array([2, 0])).recalls(np.zeros(1)).tolist() == [4 / 6]
 
 
 def test_each_mistake_has_its_cause():

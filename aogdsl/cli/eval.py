@@ -45,7 +45,9 @@ def eval(
     from aogruntime.labels.reading import read_labels
     from aogruntime.workers import Workers
 
-    loaded, label_set = load_model(model), read_labels(labels)
+    loaded, label_set = load_model(model), read_labels(labels, "test")
+    for note in label_set.notes:
+        say(f"note: {note}")
     folder = None if no_draw else draw or Path(f"{Path(model).stem}-eval")
     if folder and folder.exists() and not folder.is_dir():
         raise AogError(f"{folder}: drawings need a folder, and this is a file")

@@ -3,7 +3,7 @@
 import numpy as np
 from attrs import frozen
 
-from aogruntime.arrays import Floats, Mask
+from aogruntime.arrays import Floats, Ints, Mask
 
 RECALLS = np.linspace(0, 1, 101)
 
@@ -14,12 +14,24 @@ class Ranking:
 
     scores: Floats
     true: Mask
-    objects: int
+    pictures: Ints
+    """The number of each result's picture."""
+    labelled: Ints
+    """How many objects each picture has."""
 
     @staticmethod
-    def of(scores: Floats, true: Mask, objects: int) -> "Ranking":
+    def of(scores: Floats, true: Mask, pictures: Ints, labelled: Ints) -> "Ranking":
         order = np.argsort(-scores, kind="stable")
-        return Ranking(scores[order], true[order], objects)
+        return Ranking(scores[order], true[order], pictures[order], labelled)
+
+    @property
+    def objects(self) -> int:
+        return int(self.labelled.sum())
+
+    def resampled(self, counts: Ints) -> "Ranking":
+        """With each picture taken so many times."""
+        rows = np.repeat(np.arange(len(self.scores)), counts[self.pictures])
+        return Ranking(self.scores[rows], self.true[rows], self.pictures[rows], self.labelled * counts)
 
     def precisions(self) -> Floats:
         """At each of `RECALLS`, the best precision with at least that recall. COCO's AP is their mean."""

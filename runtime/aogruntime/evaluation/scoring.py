@@ -22,12 +22,12 @@ from aogruntime.workers import Workers
 class Scorecard:
     """Takes each picture's parses. As in pycocotools, equal scores rank in the order in which they come."""
 
-    def __init__(self, plan: Plan, labels: LabelSet, criteria: Criteria) -> None:
+    def __init__(self, plan: Plan, labels: LabelSet, criteria: Criteria, parts: bool = True) -> None:
         if not 0 < criteria.overlap <= 1:
             raise AogError(f"the overlap is a share above 0 and up to 1, not {criteria.overlap}")
         if not 0 < criteria.distance < math.inf:
             raise AogError(f"the distance is a number of pixels above 0, not {criteria.distance}")
-        reported = reported_categories(plan)
+        reported = {name: is_part for name, is_part in reported_categories(plan).items() if parts or not is_part}
         present = {annotation.category for image in labels.images for annotation in image.annotations}
         # A tool lists every category that it knows, so a part that is never labelled is unknown, not absent.
         self._tallies = {

@@ -37,7 +37,7 @@ class Tally:
     criteria: Criteria
     is_part: bool = False
     _rule: Rule = "box"
-    _objects: int = 0
+    _labelled: list[int] = Factory(list)
     _scores: list[Floats] = Factory(lambda: [np.empty(0)])
     _outcomes: list[Ints] = Factory(lambda: [np.empty((0, 1 + len(_STRICT_OVERLAPS)), int)])
     _centre_errors: list[float] = Factory(list)
@@ -55,7 +55,7 @@ class Tally:
         pairs = pair_up(results, labels, ignored, self.criteria.distance)
         least = -self.criteria.distance if self._rule == "centre" else self.criteria.overlap
         outcomes = np.column_stack([pairs.match(len(results), ignored, each) for each in (least, *_STRICT_OVERLAPS)])
-        self._objects += int((~ignored).sum())
+        self._labelled.append(int((~ignored).sum()))
         self._scores.append(scores)
         self._outcomes.append(outcomes)
         outcome, reported = outcomes[:, 0], scores >= self.criteria.threshold
@@ -79,23 +79,25 @@ class Tally:
             self._keypoint_errors[name].append(min(error, _KEYPOINT_CAP))
 
     def finish(self) -> Category:
-        scores = np.concatenate(self._scores)
+        scores, labelled, objects = np.concatenate(self._scores), np.array(self._labelled, int), sum(self._labelled)
+        pictures = np.repeat(np.arange(len(labelled)), [len(each) for each in self._scores[1:]])
         ranking, *strict = (
-            Ranking.of(scores[outcome != IGNORED], outcome[outcome != IGNORED] >= 0, self._objects)
+            Ranking.of(scores[judged], outcome[judged] >= 0, pictures[judged], labelled)
             for outcome in np.vstack(self._outcomes).T
+            for judged in [outcome != IGNORED]
         )
         reported = ranking.true[ranking.scores >= self.criteria.threshold]
         found, complete = int(reported.sum()), not self.criteria.partial
-        has_curve = complete and self._objects > 0
+        has_curve = complete and objects > 0
         errors = {name: each for name, each in self._keypoint_errors.items() if name in self._placed}
         return Category(
             is_part=self.is_part,
             matched_by=self._rule,
-            objects=self._objects,
+            objects=objects,
             found=found,
             false_alarms=len(reported) - found if complete else None,
             precision=found / len(reported) if complete and len(reported) else None,
-            recall=found / self._objects if self._objects else None,
+            recall=found / objects if objects else None,
             average_precision=ranking.average_precision() if has_curve else None,
             strict_average_precision=_mean(
                 [each.average_precision() for each in strict if has_curve and self._rule != "centre"]

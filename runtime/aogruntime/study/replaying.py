@@ -1,0 +1,39 @@
+"""Running a piece of a model's plan at given places, in the stead of what would have proposed them."""
+
+from typing import Any
+
+import numpy as np
+
+from aogruntime.inference.executor import Executor
+from aogruntime.inference.tables import Parses, Proposals
+from aogruntime.model import Model
+from aogruntime.plan import inference as ops
+from aogruntime.plan.inference import InferenceStep, Ref
+from aogruntime.study.isolating import Sheet
+from aogruntime.workers import SERIAL
+
+
+def upstream(steps: tuple[InferenceStep, ...], wanted: Ref, given: Ref | None = None) -> tuple[InferenceStep, ...]:
+    """The steps that make `wanted`, if `given` is at hand."""
+    needed, kept = {wanted}, []
+    for step in reversed(steps):
+        if step.out in needed and step.out != given:
+            needed.update(ops.inputs(step))
+            kept.append(step)
+    return tuple(reversed(kept))
+
+
+class Replay:
+    """Verifies each place of a sheet, from the table `start` to the table `end`."""
+
+    def __init__(self, model: Model, steps: tuple[InferenceStep, ...], start: Ref, end: Ref, hand: int = 1) -> None:
+        self._steps, self._start, self._hand = upstream(steps, end, start), start, hand
+        self._executor = Executor(model.plan.inference, model.parameters)
+
+    def __call__(self, sheet: Sheet) -> Parses:
+        values: dict[Ref, Any] = {
+            self._start: Proposals.of(sheet.at * (1, 1, 1, 1, self._hand), np.zeros(len(sheet.at)))
+        }
+        for step in self._steps:
+            values[step.out] = self._executor._run(step, values, sheet.picture, SERIAL)  # type: ignore[arg-type]
+        return values[self._steps[-1].out]
