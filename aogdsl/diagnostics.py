@@ -31,6 +31,10 @@ class Source:
     def lines(self) -> list[str]:
         return self.text.split("\n")
 
+    @property
+    def whole(self) -> "Span":
+        return Span(self, 1, 1, len(self.lines), len(self.lines[-1]) + 1)
+
 
 class Span(NamedTuple):
     """Lines and columns count from 1, and the end is exclusive."""

@@ -27,6 +27,10 @@ _REPEATABLE = {
 }
 
 
+def is_allowed_in(keyword: str, kind: str) -> bool:
+    return kind in _ALLOWED_IN.get(keyword, (kind,))
+
+
 def build_node(node: tree.Node, prefix: str, problems: list[Problem], broken: list[tree.Broken]) -> ir.Node:
     """`prefix` qualifies the names of nodes in a used grammar. What is left out adds to `problems` and `broken`."""
     builder = _StatementBuilder(prefix, problems)
@@ -43,7 +47,8 @@ def build_node(node: tree.Node, prefix: str, problems: list[Problem], broken: li
                 raise BadValue(
                     "beta-on-leaf", f"`{node.name.text}` is a terminal, and has no parts to bind", statement, hint
                 )
-            if node.kind not in (kinds := _ALLOWED_IN.get(keyword, (node.kind,))):
+            if not is_allowed_in(keyword, node.kind):
+                kinds = _ALLOWED_IN[keyword]
                 message = f"`{keyword}` does not belong in `{node.kind} {node.name.text}`"
                 raise BadValue("misplaced-statement", message, statement, f"it belongs in {listing(kinds)} nodes")
             if keyword in single:

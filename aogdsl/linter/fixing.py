@@ -2,18 +2,20 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from pathlib import Path
 
 from aogdsl.diagnostics import Edit, Place
-from aogdsl.linter import lint_text
+from aogdsl.ir.loading import loads_leniently, read_text
+from aogdsl.linter import lint
 
 
-def fix_text(text: str, path: str | os.PathLike[str] = "grammar.aog") -> str:
+def fix_text(text: str, path: str | os.PathLike[str] = "grammar.aog", read: Callable[[Path], str] = read_text) -> str:
     """The text with safe fixes made until none is left. All else stays as it was, and used files are not touched."""
     seen = set()
     while text not in seen:
         seen.add(text)
-        problems = (problem for problem in lint_text(text, path) if problem.path == os.fspath(path))
+        problems = (problem for problem in lint(loads_leniently(text, path, read)) if problem.path == os.fspath(path))
         text = apply_edits(text, [problem.fix for problem in problems if problem.fix])
     return text
 

@@ -55,7 +55,7 @@ class _Formatter:
             for each in self.file.declarations
         ]
         spans = [each.span for each in self.file.declarations]
-        blocks = self._with_comments(blocks, spans, (1, 1), (len(self.file.span.source.lines) + 1, 1), 0)
+        blocks = self._with_comments(blocks, spans, (1, 1), self.file.span.source.whole.end, 0)
         _align(blocks)
         return _stacked(blocks)
 

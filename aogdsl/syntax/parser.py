@@ -31,6 +31,21 @@ def parse_leniently(source: Source) -> tree.File:
     return _Parser(source).file()
 
 
+class Unfinished(NamedTuple):
+    """Where a text stops."""
+
+    node: tree.Node | None
+    """The one that is still open."""
+    tokens: list[tree.Token]
+    """Of the last statement or head, if more of it may follow."""
+    accepted: set[str]
+    """The types of token that may come next. `END` means that a new statement or declaration may."""
+
+
+def unfinished(source: Source) -> Unfinished:
+    return _Parser(source).unfinished()
+
+
 @functools.cache
 def _keyword_types() -> dict[str, str]:
     types = {word: name for name, word in keywords().items()}
@@ -56,6 +71,7 @@ class _Parser:
         self.at = 0
         self.problems: list[Problem] = []
         self.skipped: list[Span] = []
+        self.latest = 0, "head"
 
     def file(self) -> tree.File:
         declarations: list[tree.Declaration] = []
@@ -74,6 +90,16 @@ class _Parser:
         whole = Span(self.source, 1, 1, 1, 1).through(self.tokens[-1].span)
         tokens = tuple(self.tokens[:-1])
         return tree.File(whole, tuple(declarations), tokens, tuple(self.comments), tuple(broken), tuple(problems))
+
+    def unfinished(self) -> Unfinished:
+        declarations = self.file().declarations
+        start, rule = self.latest
+        last = declarations[-1] if declarations and self.words[-2] != "}" else None
+        node = last if isinstance(last, tree.Node) and last.span.end == self.tokens[-1].span.end else None
+        machine, end = self._feed(start, rule, None)
+        if start == end or self.tokens[end].type != END or self.words[end - 1] == "{":
+            return Unfinished(node, [], {END})
+        return Unfinished(node, self.tokens[start:end], machine.accepts())
 
     def _declaration(self, broken: list[tree.Broken]) -> tree.Declaration | None:
         start = self.at
@@ -111,7 +137,7 @@ class _Parser:
 
     def _next(self, rule: str, broken: list[tree.Broken]) -> Any:
         """One statement or head. After an error it is what can be saved of it, or None."""
-        start = self.at
+        start, self.latest = self.at, (self.at, rule)
         value, end = self._attempt(start, rule)
         if value and self._may_follow(value, end):
             self.at = end
@@ -131,7 +157,7 @@ class _Parser:
         if isinstance(value, tree.Alpha) and end > start + 1 and self._respelt(start + 1, rule):
             value, self.at = self._attempt(start, rule, stop=start + 1)  # The next keyword was taken for a kind.
             return value
-        if end - 1 > start and self._starts_line(end - 1) and self._resumes(end - 1):
+        if end - 1 > start and (self._starts_line(end - 1) or self._defines(end - 1)) and self._resumes(end - 1):
             end -= 1  # The statement broke off, and the next one's keyword was taken for a name.
         self._report(start, end, rule)
         self._skip(max(end, start + 1), rule)
@@ -215,9 +241,19 @@ class _Parser:
 
     def _opens(self, at: int, openers: tuple[str, ...]) -> bool:
         """Whether this word is one of these keywords, and not a name that is spelt like one."""
-        if self.words[at] not in openers or self.words[at + 1] in ("=", ":", ",", ")", ".", "+", "*", "/"):
+        if self.words[at] not in openers:
             return False
-        return self._starts_line(at) or self.words[at - 1] not in ("(", ",", ".", "=", ":", "part", "case", "let")
+        before, after = self.words[at - 1], self.words[at + 1]
+        if after in ("=", ":"):
+            return self._starts_line(at) and before not in ("(", ",", "part", "case", "let")
+        if after in (",", ")", ".", "+", "*", "/"):
+            return False
+        takes_name = before in ("(", ",", ".", "=", ":", "part", "case", "let")
+        return self._starts_line(at) or self._defines(at) or not takes_name
+
+    def _defines(self, at: int) -> bool:
+        """Whether a part, a case or a value is surely being named here."""
+        return self.words[at : at + 3 : 2] in (["part", ":"], ["case", ":"], ["let", "="])
 
     def _declares(self, at: int) -> bool:
         if self.words[at] not in DECLARATIONS or self.tokens[at + 1].type not in ("NAME", "STRING"):

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from aogdsl.linter.data import Data
 
 SEVERITY = "warning"
-RELIES_ON = own("options")
+RELIES_ON = own()
 _USUAL_SIZE = 0.35
 _WIDEST = 1.25
 _TALLEST_PARENT = 3.0

@@ -1,0 +1,1 @@
+"""The language server. Only `server`, `documents` and `problems` know the protocol."""

@@ -1,0 +1,1 @@
+autocmd BufRead,BufNewFile *.aog set filetype=aog
