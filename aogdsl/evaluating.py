@@ -7,6 +7,7 @@ from aogruntime.batch.jobs import Settings
 from aogruntime.evaluation import scoring
 from aogruntime.evaluation.figures import Evaluation
 from aogruntime.evaluation.tally import Criteria
+from aogruntime.external import Given, open_sources
 from aogruntime.labels.reading import read_labels
 from aogruntime.model import Model
 from aogruntime.workers import Workers
@@ -22,6 +23,7 @@ def evaluate(
     overlap: float = 0.5,
     distance: float = 4.0,
     partial: bool = False,
+    external: Given | None = None,
     threads: int | None = None,
     progress: bool = True,
 ) -> Evaluation:
@@ -34,9 +36,12 @@ def evaluate(
         overlap: The intersection over union at which boxes and outlines match.
         distance: Nodes that mark a point match within so many pixels.
         partial: Objects may be unlabelled, so a result that matches no label is not known to be false.
+        external: For each name in an `alpha external`, a COCO results file or a function.
         threads: None uses every core.
         progress: Show progress on standard error.
     """
-    label_set, criteria = read_labels(labels, "test"), Criteria(threshold, overlap, distance, partial)
+    criteria = Criteria(threshold, overlap, distance, partial)
+    label_set = read_labels(labels, "test")
+    settings = Settings(0, only, min_size, open_sources(external, label_set.category_ids))
     with Workers(threads) as workers, Progress(shown=progress) as report:
-        return scoring.evaluate(model, label_set, Settings(0, only, min_size), criteria, workers, report)
+        return scoring.evaluate(model, label_set, settings, criteria, workers, report)

@@ -1,6 +1,7 @@
 """Training from the user's side."""
 
 import os
+import sys
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from aogdsl.compiler import compile
 from aogdsl.ir import Grammar
 from aogdsl.progress import Progress
 from aogruntime.errors import AogError
+from aogruntime.external import Given, check_names, open_sources
 from aogruntime.labels.reading import read_labels
 from aogruntime.learning import trainer
 from aogruntime.model import Model
@@ -24,6 +26,7 @@ def train(
     *,
     partial: PathLike | Iterable[PathLike] = (),
     background: PathLike | None = None,
+    external: Given | None = None,
     seed: int = 0,
     threads: int | None = None,
     progress: bool = True,
@@ -32,9 +35,10 @@ def train(
 
     Args:
         plan: What `compile` gives. A grammar is compiled first.
-        labels: COCO files in which every object is labelled. The rest of their images gives negatives.
-        partial: COCO files in which objects may be unlabelled, and which so give no negatives.
+        labels: Files or folders of labels in which every object is labelled. The rest of their images gives negatives.
+        partial: Labels in which objects may be unlabelled, and which so give no negatives.
         background: A folder of pictures without the object.
+        external: For each name in an `alpha external`, a COCO results file or a function.
         seed: The same seed and data give the same model, whatever the number of threads.
         threads: None uses every core.
         progress: Show progress on standard error.
@@ -49,9 +53,15 @@ def train(
     if not everything and (plan.labels or any(isinstance(step, FitPatch) for step in plan.training)):
         raise AogError("training this grammar needs at least one labels file")
     complete, incomplete = ([read_labels(path) for path in paths] for paths in (complete_paths, partial_paths))
+    if progress:  # Said now, as they may explain why training stops.
+        for note in trainer.notes_on((*complete, *incomplete)):
+            print(note, file=sys.stderr)
+    check_names(plan.inference, external or ())
+    ids = {name: number for each in (*complete, *incomplete) for name, number in each.category_ids.items()}
+    sources = open_sources(external, ids)
     folder = None if background is None else Path(background)
     with Workers(threads) as workers, Progress(shown=progress) as report:
-        return trainer.train(plan, complete, incomplete, folder, seed, workers, report)
+        return trainer.train(plan, complete, incomplete, folder, seed, workers, report, sources)
 
 
 def _paths(given: PathLike | Iterable[PathLike]) -> list[Path]:

@@ -128,10 +128,6 @@ def test_stated_probabilities_stay_and_the_rest_is_shared_by_count():
             'find H and H { label "head" alpha part e: E(keypoints = "eye") } terminal E { gamma }',
             r'keypoint "eye". The keypoints are: "left_brow", "left_eye"',
         ),
-        (
-            'find H or H { label "head" case a: A case b: mirror A } terminal A { alpha }',
-            r"the labels give no example of the case `b`",
-        ),
     ],
 )
 def test_labels_that_do_not_fit_the_grammar_are_explained(text, message, robot_labels):
@@ -139,9 +135,7 @@ def test_labels_that_do_not_fit_the_grammar_are_explained(text, message, robot_l
         aogdsl.train(aogdsl.loads(text), robot_labels, progress=False)
 
 
-def test_training_needs_background_and_something_to_hold_back(robot_labels, tmp_path):
-    with pytest.raises(aogdsl.AogError, match="nothing to learn the background from"):
-        aogdsl.train(aogdsl.loads(SMALL), partial=robot_labels, progress=False)
+def test_training_needs_something_to_hold_back(tmp_path):
     with pytest.raises(aogdsl.AogError, match="too few images"):
         aogdsl.train(aogdsl.loads(SMALL), toys.write_coco(tmp_path, [toys.robot_scene(0)]), progress=False)
 

@@ -18,6 +18,9 @@ GrammarArgument = Annotated[
 OutputOption = Annotated[
     Path | None, typer.Option("--output", "-o", help="Write to this file, not to standard output.")
 ]
+ExternalOption = Annotated[
+    list[str] | None, typer.Option(metavar="NAME=RESULTS.json", help="Another detector's boxes, for `alpha external`.")
+]
 ThreadsOption = Annotated[int | None, typer.Option(min=1, max=1024, show_default="every core", help="Threads to use.")]
 
 
@@ -42,3 +45,14 @@ def explain_first_run() -> AbstractContextManager[None]:
     return on_first_compilation(
         lambda: say("Compiling the kernels for this processor. Later runs reuse them and start at once.")
     )
+
+
+def named_files(options: list[str] | None) -> dict[str, Path]:
+    """The values of `--external`."""
+    named: dict[str, Path] = {}
+    for option in options or ():
+        name, _, path = option.partition("=")
+        if not path or name in named:
+            raise AogError(f"`--external` takes NAME=RESULTS.json, each name once, and not `{option}`")
+        named[name] = Path(path).expanduser()
+    return named

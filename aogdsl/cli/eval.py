@@ -7,7 +7,16 @@ from typing import Annotated
 
 import typer
 
-from aogdsl.cli.common import OutputOption, ThreadsOption, explain_first_run, refuse_to_overwrite, results, say
+from aogdsl.cli.common import (
+    ExternalOption,
+    OutputOption,
+    ThreadsOption,
+    explain_first_run,
+    named_files,
+    refuse_to_overwrite,
+    results,
+    say,
+)
 
 
 class Format(StrEnum):
@@ -33,6 +42,7 @@ def eval(
     partial: Annotated[
         bool, typer.Option("--partial", help="Objects may be unlabelled: give only recall and errors.")
     ] = False,
+    external: ExternalOption = None,
     threads: ThreadsOption = None,
 ) -> None:
     """Measure a model's precision, recall, AP and part error, and draw its worst mistakes."""
@@ -42,18 +52,21 @@ def eval(
     from aogruntime.errors import AogError
     from aogruntime.evaluation import pictures, scoring
     from aogruntime.evaluation.tally import Criteria
+    from aogruntime.external import open_sources
     from aogruntime.labels.reading import read_labels
     from aogruntime.workers import Workers
 
     loaded, label_set = load_model(model), read_labels(labels, "test")
     for note in label_set.notes:
         say(f"note: {note}")
+    files = named_files(external)
     folder = None if no_draw else draw or Path(f"{Path(model).stem}-eval")
     if folder and folder.exists() and not folder.is_dir():
         raise AogError(f"{folder}: drawings need a folder, and this is a file")
     for path in (output, *((folder / pictures.PLOT, folder / pictures.SHEET) if folder else ())):
-        refuse_to_overwrite(path, [model, labels, *(image.path for image in label_set.images)])
-    settings, criteria = Settings(0, only, min_size), Criteria(threshold, overlap, distance, partial)
+        refuse_to_overwrite(path, [model, labels, *files.values(), *(image.path for image in label_set.images)])
+    settings = Settings(0, only, min_size, open_sources(files, label_set.category_ids))
+    criteria = Criteria(threshold, overlap, distance, partial)
     with results(output) as write:
         with Workers(threads) as workers, Progress() as progress, explain_first_run():
             evaluation = scoring.evaluate(loaded, label_set, settings, criteria, workers, progress)

@@ -5,20 +5,29 @@ from typing import Annotated
 
 import typer
 
-from aogdsl.cli.common import GrammarArgument, ThreadsOption, explain_first_run, refuse_to_overwrite, say
+from aogdsl.cli.common import (
+    ExternalOption,
+    GrammarArgument,
+    ThreadsOption,
+    explain_first_run,
+    named_files,
+    refuse_to_overwrite,
+    say,
+)
 
 
 def train(
     grammar: GrammarArgument,
     output: Annotated[Path, typer.Option("--output", "-o", help="The model file to write.")],
     labels: Annotated[
-        list[Path] | None, typer.Argument(metavar="[LABELS]...", help="COCO files in which every object is labelled.")
+        list[Path] | None, typer.Argument(metavar="[LABELS]...", help="Labels in which every object is labelled.")
     ] = None,
     partial: Annotated[
-        list[Path] | None, typer.Option(help="A COCO file in which objects may be unlabelled. It gives no negatives.")
+        list[Path] | None, typer.Option(help="Labels in which objects may be unlabelled. They give no negatives.")
     ] = None,
     background: Annotated[Path | None, typer.Option(help="A folder of pictures without the object.")] = None,
     seed: Annotated[int, typer.Option(min=0, help="The same seed and data give the same model.")] = 0,
+    external: ExternalOption = None,
     threads: ThreadsOption = None,
 ) -> None:
     """Train a model, and report how it does on the images that were held back."""
@@ -27,7 +36,10 @@ def train(
 
     loaded = load(grammar)
     plan = compiler.compile(loaded)
-    refuse_to_overwrite(output, [*(source.path for source in loaded.sources), *(labels or ()), *(partial or ())])
+    files = named_files(external)
+    refuse_to_overwrite(
+        output, [*files.values(), *(source.path for source in loaded.sources), *(labels or ()), *(partial or ())]
+    )
 
     from aogdsl import training
     from aogruntime import archive
@@ -36,7 +48,7 @@ def train(
     # The output is opened first, so that a bad path is known before the training and not after it.
     with replacing(output) as file, explain_first_run():
         model = training.train(
-            plan, labels or (), partial=partial or (), background=background, seed=seed, threads=threads
+            plan, labels or (), partial=partial or (), background=background, external=files, seed=seed, threads=threads
         )
         archive.write(file, model)
     print(model.record)

@@ -12,7 +12,7 @@ from aogdsl.compiler.prune_joins import prune_joins
 from aogdsl.compiler.reject_early import reject_early
 from aogdsl.compiler.scan_parts_coarsely import scan_parts_coarsely
 from aogdsl.compiler.share_work import share_work
-from aogdsl.diagnostics import GrammarError
+from aogdsl.diagnostics import GrammarError, Problem
 from aogdsl.ir import Grammar
 from aogdsl.linter import lint
 from aogruntime.plan import Plan
@@ -30,6 +30,8 @@ def compile(grammar: Grammar, naive: bool = False) -> Plan:
     """
     if errors := [problem for problem in lint(grammar) if problem.severity == "error"]:
         raise GrammarError(errors)
+    if not grammar.find:  # A file that is only used by others may allow that to itself.
+        raise GrammarError([Problem("missing-find", "the grammar does not say what to find", grammar.span)])
     return run_passes(lower(grammar), () if naive else EXACT + APPROXIMATE)
 
 

@@ -4,11 +4,13 @@ import attrs
 
 from aogruntime.plan import Plan
 from aogruntime.plan.inference import Probe, Scan, needed
-from aogruntime.plan.training import FitAlpha, Locate
+from aogruntime.plan.training import FitAlpha, Locate, Settle
 
 
 def drop_unused(plan: Plan) -> Plan:
     inference = needed(plan.inference)
     run = {step.node for step in inference if isinstance(step, Scan | Probe)}
-    training = tuple(step for step in plan.training if not isinstance(step, Locate | FitAlpha) or step.node in run)
+    training = tuple(
+        step for step in plan.training if not isinstance(step, Settle | Locate | FitAlpha) or step.node in run
+    )
     return attrs.evolve(plan, training=training, inference=inference)

@@ -39,11 +39,15 @@ class _Lowering:
     def _from_below(self, name: str, span: Degrees, mirrored: bool, without: str | None) -> tuple[Source, ...]:
         """Alpha's and beta's proposals at these angles. The slot `without` takes no part."""
         node, sources = self.grammar.nodes[name], []
-        if node.alpha:
+        if node.alpha and node.alpha.supplier:
+            source, category = node.alpha.supplier
+            boxes = self.emit(ops.Supply, node.alpha, node=name, name=source, category=category, mirrored=mirrored)
+            sources.append(Source("alpha", boxes))
+        elif node.alpha:
             scans = []
             for angle in scan_angles(node, span):
                 pyramid = self.emit(ops.Pyramid, node.alpha, angle=angle, mirrored=mirrored)
-                channels = self.emit(ops.Channels, node.alpha, pyramid=pyramid, kind=kind_of(node))
+                channels = self.emit(ops.Channels, node.alpha, pyramid=pyramid, kind=kind_of(node).channels)
                 scans.append(self.emit(ops.Scan, node.alpha, node=name, channels=channels))
             sources.append(Source("alpha", self.emit(ops.Suppress, node.alpha, node=name, tables=tuple(scans))))
         if node.beta and (voters := self.reach.voters(node, without)):
@@ -99,10 +103,13 @@ class _Lowering:
                 table = self.verify(child, at, reported, mirrored != case.mirror, view=child_view)
                 cases.append(ops.Case(Branch(case.name, child.name, case.mirror), table))
             return self.emit(ops.Choose, node, node=node.name, cases=tuple(cases))
-        detect = node.alpha is not None
-        own = self.emit(
-            ops.Probe, node.alpha or node, node=node.name, at=at, mirrored=mirrored, detect=detect, reported=reported
-        )
+        shared = {"node": node.name, "at": at, "mirrored": mirrored, "reported": reported}
+        if node.alpha and node.alpha.supplier:
+            own = self.emit(
+                ops.Consult, node.alpha, name=node.alpha.supplier[0], category=node.alpha.supplier[1], **shared
+            )
+        else:
+            own = self.emit(ops.Probe, node.alpha or node, detect=node.alpha is not None, **shared)
         slots = []
         for part in node.parts:
             child, edge = self.grammar.nodes[part.node.name], edge_of(node, part)
@@ -110,7 +117,7 @@ class _Lowering:
             if part.slot == without or not (predicted or self.reach.detected(child.name)):
                 continue
             place = self.emit(ops.Place, part, edge=edge, at=own)
-            if not predicted:
+            if not predicted and child.alpha_kind != "external":
                 place = self.emit(ops.Match, part, at=place, table=self._candidates(part, span, flipped))
             child_view = turned(span, part, flipped), flipped != part.mirror
             slots.append(Slot(edge, self.verify(child, place, view=child_view)))

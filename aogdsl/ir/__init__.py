@@ -67,6 +67,8 @@ class Alpha(Located):
     kind: str | None = None
     size: tuple[int, ...] | None = None
     options: dict[str, int] = field(factory=dict)
+    supplier: tuple[str, str | int | None] | None = None
+    """For `external`, the name of its source and the category wanted."""
 
 
 @frozen

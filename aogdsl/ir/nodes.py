@@ -125,4 +125,9 @@ class _StatementBuilder:
             self.problems.append(Problem("unknown-kind", f"no kind of alpha is named `{kind}`", alpha.kind.span, hint))
             return ir.Alpha(alpha.span)
         given = read_options(alpha.options, kinds[kind], f"`{kind}`", self.problems)
+        if kind == "external":
+            if not any(option.key.text == "name" for option in alpha.options):
+                hint = 'as in `external(name = "people", category = "person")`'
+                self.problems.append(Problem("wrong-type", "`external` needs a name", alpha.kind.span, hint))
+            return ir.Alpha(alpha.span, kind, supplier=(given.get("name", ""), given.get("category")))
         return ir.Alpha(alpha.span, kind, given.pop("size", None), given)

@@ -49,7 +49,11 @@ class Reach:
     def labelled(self, name: str) -> bool:
         """Whether the node has examples without the help of a parent."""
         node = self.grammar.nodes[name]
-        return bool(node.label) or (bool(node.cases) and all(self.labelled(case.node.name) for case in node.cases))
+        return (
+            bool(node.label)
+            or node.alpha_kind == "external"
+            or (bool(node.cases) and all(self.labelled(case.node.name) for case in node.cases))
+        )
 
     def has_examples(self, name: str) -> bool:
         above = (*self.grammar.slots_of(name), *self.grammar.choices_of(name))

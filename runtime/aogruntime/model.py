@@ -3,7 +3,7 @@
 import functools
 import math
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +12,7 @@ from attrs import field, frozen
 from aogruntime import archive, poses
 from aogruntime.arrays import Floats, Mask
 from aogruntime.errors import AogError, ImageError
+from aogruntime.external import Function, Item, check_names, hypotheses
 from aogruntime.features.sampling import Picture
 from aogruntime.files import replacing
 from aogruntime.graphs import Parse
@@ -55,6 +56,11 @@ class Model:
         with replacing(Path(path)) as file:
             archive.write(file, self)
 
+    def _repr_svg_(self) -> str:
+        from aogruntime.drawing.sheet import model_drawing
+
+        return model_drawing(self.plan, self.parameters, self.record).svg
+
     @property
     def finds(self) -> tuple[str, ...]:
         """The nodes that are reported as objects."""
@@ -72,6 +78,7 @@ class Model:
         threads: int | None = 1,
         only: str | Iterable[str] | None = None,
         min_size: float | None = None,
+        external: Mapping[str, Function | Iterable[Item]] | None = None,
     ) -> list[Parse]:
         """The objects in a picture, the most probable first.
 
@@ -82,14 +89,18 @@ class Model:
             only: The processes of the `find` nodes to keep, such as "alpha,beta".
             min_size: The width in pixels of the narrowest objects wanted. Above `Model.min_size` it saves time;
                 below, the picture is enlarged.
+            external: For each name in an `alpha external`, this picture's items as in COCO results, or a function
+                that gives them for an RGB array.
         """
         processes = self.check_settings(threshold, only, min_size)
+        check_names(self.plan.inference, external or ())
+        supplied = {name: hypotheses(name, source, image) for name, source in (external or {}).items()}
         executor = _executor(self, processes, min_size)
         picture = Picture(load_gray(image))
         if picture.width * picture.height > MAX_PIXELS * executor.first_step**2:
             raise ImageError(f"finding objects of {min_size:g} px would enlarge the picture past {MAX_PIXELS:,} pixels")
         with Workers(threads) as workers:
-            tables, figures = executor.candidates(picture, workers)
+            tables, figures = executor.candidates(picture, workers, supplied)
         objects = []
         for node, table in tables.items():
             wide_enough = table.poses[:, poses.WIDTH] >= _SIZE_SLACK * (min_size or 0)

@@ -119,6 +119,8 @@ class Parameters:
     category_ids: dict[str, int | str] = Factory(dict)
     weights: dict[str, dict[str, Weights]] = Factory(dict)
     """By `find` node, then by the `processes_key` of the processes that run."""
+    boxes: dict[str, Array] = Factory(dict)
+    """By `find` node or case: the coefficients that correct its box."""
     scorers: dict[str, Scorer] = Factory(dict)
     """From here on, for geometric nodes."""
     patches: dict[str, Patch] = Factory(dict)

@@ -67,11 +67,12 @@ def place(frame: Poses, points: Floats) -> Floats:
     return compose(frame, make(points[..., 0], points[..., 1]))[..., :2]
 
 
-def corners(poses: Poses, aspect: float) -> Floats:
+def corners(poses: Poses, aspect: float | Floats) -> Floats:
     """(..., 4, 2): each box's corners, clockwise on screen from its own top left. `aspect` is height over width."""
     unmirrored = poses[..., None, :].copy()
     unmirrored[..., HAND] = 1
-    return place(unmirrored, np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) * (0.5, aspect / 2))
+    half = make(0.5, np.divide(aspect, 2))[..., None, :2]
+    return place(unmirrored, np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) * half)
 
 
 def boxes(poses: Poses, aspect: float | Floats) -> Floats:

@@ -50,9 +50,16 @@ class Record:
     held_back: dict[str, dict[str, Figures]] = Factory(dict)
     """By `find` node, then by the processes that ran, such as "alpha+beta"."""
     notes: list[str] = Factory(list)
+    folds: list[int] = Factory(list)
+    """Those that the rigid nodes were calibrated on. With several, each was held back in turn."""
 
     def __str__(self) -> str:
-        lines = [f"{each.name} ({each.role}): {each.images} images, {each.held_back} held back" for each in self.data]
+        by_folds = len(self.folds) > 1
+        lines = [
+            f"{each.name} ({each.role}): {each.images} images, "
+            + ("held back a fifth at a time" if by_folds else f"{each.held_back} held back")
+            for each in self.data
+        ]
         if self.examples:
             lines.append("Examples: " + ", ".join(f"{node} {count}" for node, count in self.examples.items()))
         lines += self.notes

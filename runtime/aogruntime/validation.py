@@ -18,6 +18,9 @@ def validate(plan: Plan, parameters: Parameters) -> None:
         defined.add(step.out)
         if not min(_positive_parameters(step, parameters), default=1) > 0:
             raise ValueError(f"a parameter of `{step.out}` is not positive")
+    slots = {step.node: len(step.slots) for step in plan.inference if isinstance(step, ops.Bind) and step.reported}
+    if any(each.shape != (1 + 3 * slots.get(node, 0), 4) for node, each in parameters.boxes.items()):
+        raise ValueError("the coefficients of a box do not fit its parts")
     if any(max(detector.terminal.window) > _LARGEST_WINDOW for detector in parameters.detectors.values()):
         raise ValueError("a detector's window is too large")
 

@@ -11,7 +11,7 @@ from aogdsl.ir import UPRIGHT, Degrees, Grammar
 from aogdsl.ir.measures import measures_of
 from aogdsl.ir.reach import Reach
 from aogdsl.linter.rules import Finding, Findings, own
-from aogruntime.plan.kinds import DEFAULT_KIND, KINDS
+from aogruntime.plan.kinds import KINDS, UNDECIDED
 from aogruntime.plan.measures import Call, Constant
 
 NEEDS_SOUND_GRAPH = True
@@ -48,7 +48,7 @@ def scanned_views(grammar: Grammar) -> dict[tuple[str, bool], int]:
     def from_below(name: str, sweep: float, mirrored: bool) -> None:
         node = grammar.nodes[name]
         if node.alpha:
-            kind = KINDS.get(node.alpha.kind or "", KINDS[DEFAULT_KIND])
+            kind = KINDS.get(node.alpha.kind or "", UNDECIDED)
             count = max(1, math.ceil(min(sweep, 360) / kind.sweep - 1e-9))
             views[name, mirrored] = max(count, views.get((name, mirrored), 0))
         for part in reach.voters(node):

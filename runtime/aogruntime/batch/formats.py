@@ -2,7 +2,7 @@
 
 import itertools
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, Protocol
 
 from aogruntime.batch.jobs import Job, Parsed
@@ -78,14 +78,8 @@ class Coco(Writer):
         self.separator = "[\n"
 
     def image(self, job: Job, parsed: Parsed) -> str:
-        items: list[dict[str, Any]] = []
-        picture, shared = {"image_id": job.id, "file_name": str(job.path)}, set[object]()
-        for found in parsed.objects:
-            items.append(self._item(found, found.probability, picture))
-            for part in _labelled_parts(found):
-                if (key := (part.label, part.box)) not in shared:  # A part that objects share is listed once.
-                    shared.add(key)
-                    items.append(self._item(part, found.probability * part.probability, picture))
+        picture = {"image_id": job.id, "file_name": str(job.path)}
+        items = [self._item(found, score, picture) for found, score in results_of(parsed.objects)]
         if not items:
             return ""
         text, self.separator = self.separator + json.dumps(items)[1:-1], ",\n"
@@ -110,6 +104,17 @@ class Coco(Writer):
         if (outline := found.outline) and len(outline) > 2:
             item["segmentation"] = [[value for point in outline for value in rounded(point)]]
         return item
+
+
+def results_of(objects: Sequence[Parse], with_parts: bool = True) -> Iterator[tuple[Parse, float]]:
+    """Objects and their seen, labelled parts, with the scores that they have in COCO results."""
+    shared = set[object]()
+    for found in objects:
+        yield found, found.probability
+        for part in _labelled_parts(found) if with_parts else ():
+            if (key := (part.label, part.box)) not in shared:
+                shared.add(key)
+                yield part, found.probability * part.probability
 
 
 def _labelled_parts(found: Parse) -> Iterator[Parse]:

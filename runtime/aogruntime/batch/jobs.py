@@ -4,16 +4,17 @@ import itertools
 from collections.abc import Iterator
 from pathlib import Path
 
-from attrs import frozen
+from attrs import Factory, evolve, frozen
 
 from aogruntime.drawing.figures import sketch
 from aogruntime.drawing.parses import draw
 from aogruntime.drawing.pen import save
 from aogruntime.errors import AogError
+from aogruntime.external import Sources, check_names, for_picture
 from aogruntime.graphs import Parse
 from aogruntime.images import find_images, load
 from aogruntime.labels import LabelledImage
-from aogruntime.labels.reading import read_labels
+from aogruntime.labels.reading import holds_labels, read_labels
 from aogruntime.model import Model
 from aogruntime.plan.inference import Compete
 from aogruntime.workers import Workers
@@ -24,6 +25,8 @@ class Job:
     path: Path
     id: int | str
     drawing: Path | None
+    labelled: bool = True
+    """Its id is that of a labels file, and not just its number in this run."""
 
 
 @frozen
@@ -31,6 +34,7 @@ class Settings:
     threshold: float
     only: str | None
     min_size: float | None
+    external: Sources = Factory(dict)
 
 
 @frozen
@@ -46,10 +50,8 @@ def list_jobs(inputs: list[Path], drawings: Path | None, keep_ids: bool) -> tupl
     category_ids: dict[str, int | str] = {}
     used: set[int | str] = set()
     for path in inputs:
-        if path.is_dir():
-            pictures += find_images(path)
-        elif path.suffix.lower() == ".json":
-            labels = read_labels(path)
+        if holds_labels(path):
+            labels = read_labels(path, "test")
             if keep_ids and (clash := used & {image.id for image in labels.images}):
                 raise AogError(
                     f"{path}: an earlier labels file also has the image id {clash.pop()!r}; parse them apart"
@@ -58,13 +60,13 @@ def list_jobs(inputs: list[Path], drawings: Path | None, keep_ids: bool) -> tupl
             pictures += labels.images
             category_ids = labels.category_ids | category_ids
         else:
-            pictures.append(path)
+            pictures += find_images(path) if path.is_dir() else [path]
     if not pictures:
         raise AogError(f"there are no pictures in {', '.join(map(str, inputs))}")
     fresh = (number for number in itertools.count(1) if number not in used)
-    named = [(each, next(fresh)) if isinstance(each, Path) else (each.path, each.id) for each in pictures]
-    targets = _drawing_paths([path for path, _ in named], drawings) if drawings else itertools.repeat(None)
-    return [Job(path, number, target) for (path, number), target in zip(named, targets, strict=False)], category_ids
+    jobs = [Job(p, next(fresh), None, False) if isinstance(p, Path) else Job(p.path, p.id, None) for p in pictures]
+    targets = _drawing_paths([job.path for job in jobs], drawings) if drawings else itertools.repeat(None)
+    return [evolve(job, drawing=target) for job, target in zip(jobs, targets, strict=False)], category_ids
 
 
 def _drawing_paths(pictures: list[Path], folder: Path) -> Iterator[Path]:
@@ -91,13 +93,17 @@ def run_jobs(
     model: Model, jobs: list[Job], settings: Settings, workers: Workers
 ) -> Iterator[tuple[Job, Parsed | AogError]]:
     """Results in the jobs' order. Threads take whole pictures, or share one if there are too few to go round."""
+    check_names(model.plan.inference, settings.external)
     threads_each = max(workers.threads // len(jobs), 1)
 
     def run(job: Job) -> tuple[Job, Parsed | AogError]:
         try:
-            image = load(job.path, "RGB" if job.drawing else "L")
+            image = load(job.path, "RGB" if job.drawing or settings.external else "L")
+            external = for_picture(settings.external, job.path, job.id if job.labelled else None)
             try:
-                objects = model.parse(image, settings.threshold, threads_each, settings.only, settings.min_size)
+                objects = model.parse(
+                    image, settings.threshold, threads_each, settings.only, settings.min_size, external
+                )
             except AogError as error:
                 raise AogError(f"{job.path}: {error}") from None
             if job.drawing:

@@ -9,7 +9,7 @@ from aogruntime.drawing import learned, svg
 from aogruntime.drawing.andor import graph_figure
 from aogruntime.drawing.likeness import likeness, patch_likeness
 from aogruntime.drawing.svg import BETA, FAINT, PAGE, RULE, Drawing, Piece, short, tag, text, text_width
-from aogruntime.inference.geometric.joining import _PERFECT_FIT
+from aogruntime.inference.geometric.joining import PERFECT_FIT
 from aogruntime.parameters import Parameters
 from aogruntime.plan import Plan
 from aogruntime.plan.inference import Join
@@ -93,7 +93,7 @@ def _curves(plan: Plan, graph: AndOrGraph, parameters: Parameters, width: float)
         stated = {relation.name: relation.normal for relation in relations if relation.normal}
         for words, (mean, deviation) in stated.items():
             offsets = np.linspace(-3, 3, 25)
-            curves[words] = Curve(mean + deviation * offsets, _PERFECT_FIT - offsets**2 / 2)
+            curves[words] = Curve(mean + deviation * offsets, PERFECT_FIT - offsets**2 / 2)
         if curves:
             reach = max(math.ceil(max(np.abs(curve.values).max() for curve in curves.values())), 1)
             plots = [learned.curve_plot(words, curve, reach, words in stated) for words, curve in curves.items()]

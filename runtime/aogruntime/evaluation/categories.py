@@ -1,8 +1,5 @@
 """The categories that a model reports, and the labels that count for each."""
 
-from collections.abc import Iterator, Sequence
-
-from aogruntime.graphs import Parse, State
 from aogruntime.labels import Annotation
 from aogruntime.plan import Plan
 from aogruntime.plan.inference import Bind, Choose, Join, Unite, finds
@@ -39,21 +36,3 @@ def wanted_attributes(plan: Plan, category: str) -> list[dict[str, Scalar]]:
 
 def is_ignored(annotation: Annotation, wanted: list[dict[str, Scalar]]) -> bool:
     return annotation.crowd or not any(map(annotation.has, wanted))
-
-
-def results_of(objects: Sequence[Parse], with_parts: bool) -> Iterator[tuple[Parse, float]]:
-    """Objects and their seen, labelled parts, with the scores that they have in COCO results."""
-    shared = set[object]()
-    for found in objects:
-        yield found, found.probability
-        for part in _labelled_parts(found) if with_parts else ():
-            if (key := (part.label, part.box)) not in shared:
-                shared.add(key)
-                yield part, found.probability * part.probability
-
-
-def _labelled_parts(found: Parse) -> Iterator[Parse]:
-    for part in found.parts.values():
-        if part.label and part.state is State.SEEN:
-            yield part
-        yield from _labelled_parts(part)

@@ -7,9 +7,10 @@ from collections.abc import Callable, Sequence
 import attrs
 import numpy as np
 
+from aogruntime.batch.formats import results_of
 from aogruntime.batch.jobs import Job, Settings, run_jobs
 from aogruntime.errors import AogError, LabelError
-from aogruntime.evaluation.categories import is_ignored, reported_categories, results_of, wanted_attributes
+from aogruntime.evaluation.categories import is_ignored, reported_categories, wanted_attributes
 from aogruntime.evaluation.figures import Evaluation
 from aogruntime.evaluation.tally import Criteria, Tally
 from aogruntime.graphs import Parse

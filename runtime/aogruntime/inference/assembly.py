@@ -9,6 +9,7 @@ import numpy as np
 from aogruntime import poses
 from aogruntime.arrays import Ints
 from aogruntime.graphs import Evidence, Parse, State
+from aogruntime.inference import boxes
 from aogruntime.inference.pursuit import Accepted
 from aogruntime.inference.tables import MISSING, Choice, Parses
 from aogruntime.parameters import Parameters
@@ -25,7 +26,7 @@ def probability(score: float) -> float:
 def assemble(table: Parses, accepted: Accepted, parameters: Parameters, labels: dict[str, str]) -> list[Parse]:
     rows = accepted.rows
     lost = [accepted.lost.get(row, ()) for row in rows.tolist()]
-    found = _Assembler(parameters, labels).describe(table, rows, table.poses[rows], table.node, lost)
+    found = _Assembler(parameters, labels).describe(table, rows, table.poses[rows], table.node, lost, whole=True)
     supported = table.checked[rows] & (table.own_score[rows] - table.prior[rows] > 0)
     columns = found, accepted.evidence.tolist(), table.found_by[rows].tolist(), supported.tolist()
     objects = []
@@ -51,12 +52,19 @@ class _Assembler:
         self.parameters, self.labels = parameters, labels
 
     def describe(
-        self, table: Parses, rows: Ints, at: Poses, role: str, lost: Sequence[Collection[int]]
+        self, table: Parses, rows: Ints, at: Poses, role: str, lost: Sequence[Collection[int]], whole: bool = False
     ) -> list[Fields]:
-        """All but the state and the score of these rows, shown at the poses `at`. `role` is a node or an edge's key."""
+        """All but the state and the score of these rows, shown at the poses `at`.
+
+        `role` is a node or an edge's key. The rows are objects if `whole`, and else parts or context.
+        """
         if not len(rows):
             return []
-        found = self._cases(table, table.cases, rows, at, lost) if table.cases else self._plain(table, rows, at, lost)
+        found = (
+            self._cases(table, table.cases, rows, at, lost, whole)
+            if table.cases
+            else self._plain(table, rows, at, lost, whole)
+        )
         for name, point in (
             self.parameters.keypoints.get(table.node, {}) | self.parameters.keypoints.get(role, {})
         ).items():
@@ -73,14 +81,16 @@ class _Assembler:
         return found
 
     def _cases(
-        self, table: Parses, cases: Choice, rows: Ints, at: Poses, lost: Sequence[Collection[int]]
+        self, table: Parses, cases: Choice, rows: Ints, at: Poses, lost: Sequence[Collection[int]], whole: bool
     ) -> list[Fields]:
         found: list[Fields] = [{}] * len(rows)
         for k, (name, case) in enumerate(zip(cases.names, cases.tables, strict=True)):
             which = np.flatnonzero(cases.taken[rows] == k)
             shown = at[which]
             shown[:, poses.HAND] = case.poses[rows[which], poses.HAND]
-            described = self.describe(case, rows[which], shown, case.node, [lost[index] for index in which.tolist()])
+            described = self.describe(
+                case, rows[which], shown, case.node, [lost[index] for index in which.tolist()], whole
+            )
             for index, fields in zip(which.tolist(), described, strict=True):
                 found[index] = fields | {
                     "node": table.node,
@@ -89,9 +99,15 @@ class _Assembler:
                 }
         return found
 
-    def _plain(self, table: Parses, rows: Ints, at: Poses, lost: Sequence[Collection[int]]) -> list[Fields]:
-        aspect, label = self.parameters.aspects[table.node], self.labels.get(table.node)
-        columns = poses.boxes(at, aspect), np.degrees(poses.wrap(at[:, poses.ANGLE])), poses.corners(at, aspect)
+    def _plain(
+        self, table: Parses, rows: Ints, at: Poses, lost: Sequence[Collection[int]], whole: bool
+    ) -> list[Fields]:
+        usual, label = self.parameters.aspects[table.node], self.labels.get(table.node)
+        # A row may have a shape of its own, with the area that its pose has in the usual shape.
+        frame, aspect = poses.compose(at, poses.make(0, 0, np.sqrt(usual / table.aspects[rows]))), table.aspects[rows]
+        if whole and (coefficients := self.parameters.boxes.get(table.node)) is not None:
+            frame, aspect = boxes.corrected(frame, aspect, boxes.layout(table, rows, self.parameters), coefficients)
+        columns = poses.boxes(frame, aspect), np.degrees(poses.wrap(at[:, poses.ANGLE])), poses.corners(frame, aspect)
         found: list[Fields] = [
             {
                 "node": table.node,
@@ -110,14 +126,15 @@ class _Assembler:
             return found
         for slot, (edge, part) in enumerate(zip(binding.edges, binding.parts, strict=True)):
             seen = binding.seen[rows, slot] & [slot not in slots for slots in lost]
-            known, gains = binding.known[rows, slot], binding.gains[rows, slot]
+            known = binding.known[rows, slot] & (seen | ~np.broadcast_to(part.clipped, len(part.poses))[rows])
+            gains = binding.gains[rows, slot]
             scores = np.where(seen | (gains <= 0), gains, MISSING) * known
             shown = poses.compose(at, self.parameters.placements[edge.key].mean)
             shown[seen] = part.poses[rows[seen]]
             described = self.describe(part, rows, shown, edge.key, [()] * len(rows))
-            for whole, fields, *outcome in zip(
+            for parent, fields, *outcome in zip(
                 found, described, known.tolist(), seen.tolist(), scores.tolist(), strict=True
             ):
-                whole["parts"][edge.slot] = _finish(fields, _state(*outcome[:2]), outcome[2])
-                whole["keypoints"] |= fields["keypoints"] | whole["keypoints"]  # The first part to place one wins.
+                parent["parts"][edge.slot] = _finish(fields, _state(*outcome[:2]), outcome[2])
+                parent["keypoints"] |= fields["keypoints"] | parent["keypoints"]  # The first part to place one wins.
         return found

@@ -7,9 +7,10 @@ from typing import Any, assert_never
 import attrs
 
 from aogruntime import poses
+from aogruntime.external import Supplied, select
 from aogruntime.features import pyramid
 from aogruntime.features.sampling import Picture
-from aogruntime.inference import proposing, verifying
+from aogruntime.inference import proposing, supplying, verifying
 from aogruntime.inference.geometric import steps as geometric
 from aogruntime.inference.geometric.inspecting import Candidates
 from aogruntime.inference.geometric.joining import Limits
@@ -32,6 +33,9 @@ def restrict(steps: tuple[InferenceStep, ...], processes: frozenset[Process]) ->
                 return attrs.evolve(step, sources=tuple(each for each in step.sources if each.process in processes))
             case ops.Probe(reported=True) if "alpha" not in processes:
                 return attrs.evolve(step, detect=False)
+            case ops.Consult(reported=True) if "alpha" not in processes:
+                kept = {name: getattr(step, name) for name in ("out", "origin", "node", "at", "mirrored")}
+                return ops.Probe(detect=False, **kept)
             case ops.Bind(reported=True) if "beta" not in processes:
                 return attrs.evolve(step, min_parts=None)
             case ops.Surround(reported=True) if "gamma" not in processes:
@@ -60,22 +64,37 @@ class Executor:
         for name, reader in last_readers.items():
             self._spent[reader].append(name)
 
-    def candidates(self, picture: Picture, workers: Workers) -> tuple[dict[str, Parses], list[Candidates]]:
+    def candidates(
+        self, picture: Picture, workers: Workers, supplied: Supplied | None = None
+    ) -> tuple[dict[str, Parses], list[Candidates]]:
         """What pursuit takes: every proposal, verified. By rigid `find` node, and for all the geometric ones."""
-        values: dict[Ref, Any] = {}
-        scene = Scene(picture)
-        for step in self.steps:
-            if isinstance(step, ops.GeometricStep):
-                values[step.out] = geometric.run(step, values, scene, self.parameters, Limits(), workers)
-            else:
-                values[step.out] = self._run(step, values, picture, workers)
-            for name in self._spent.get(step.out, ()):
-                del values[name]
+        values = self.run(picture, workers, supplied=supplied)
         rigid = {step.node: values[step.out] for step in self.steps if isinstance(step, ops.Pursue)}
         return rigid, [each for step in self.steps if isinstance(step, ops.Compete) for each in values[step.out]]
 
+    def run(
+        self, picture: Picture, workers: Workers, given: dict[Ref, Any] | None = None, supplied: Supplied | None = None
+    ) -> dict[Ref, Any]:
+        """The values that no step reads. Those that are `given` are not computed."""
+        values, scene = dict(given or {}), Scene(picture)
+        for step in self.steps:
+            if step.out in values:
+                pass
+            elif isinstance(step, ops.GeometricStep):
+                values[step.out] = geometric.run(step, values, scene, self.parameters, Limits(), workers)
+            else:
+                values[step.out] = self._run(step, values, picture, workers, supplied)
+            for name in self._spent.get(step.out, ()):
+                del values[name]
+        return values
+
     def _run(
-        self, step: ops.RigidStep | ops.Pursue | ops.Compete, values: dict[Ref, Any], picture: Picture, workers: Workers
+        self,
+        step: ops.RigidStep | ops.Pursue | ops.Compete,
+        values: dict[Ref, Any],
+        picture: Picture,
+        workers: Workers,
+        supplied: Supplied | None = None,
     ) -> object:
         parameters = self.parameters
         match step:
@@ -88,6 +107,12 @@ class Executor:
                 made = values[step.channels][detector.terminal.features]
                 levels = [each for each in made if each.level.step >= self.finest[step.out]]
                 return proposing.scan(picture, levels, detector, step.early_rejection, workers)
+            case ops.Supply():
+                boxes = select(supplied or {}, step.name, step.category)
+                return supplying.propose(boxes, parameters.aspects[step.node], step.mirrored)
+            case ops.Consult():
+                boxes = select(supplied or {}, step.name, step.category)
+                return supplying.consult(step, values[step.at], boxes, picture, parameters.aspects[step.node])
             case ops.Suppress():
                 table = Proposals.join([values[name] for name in step.tables])
                 return proposing.suppress(picture, table, parameters.aspects[step.node])

@@ -3,6 +3,7 @@
 import functools
 import math
 
+import attrs
 import numpy as np
 from attrs import frozen
 
@@ -24,6 +25,7 @@ _SCALE_STEP = SCALE_STEP**1.5
 _ANGLE_STEP = math.radians(25)
 _SHORTEST_STRIP, _LONGEST_STRIP = 8, 48
 _AVERAGED = 5
+_FINE_SCALE, _FINE_ANGLE = 1.09, math.radians(9)
 
 
 def scan_spread(detector: Detector, pixels: float = 1.2) -> Placement:
@@ -75,6 +77,38 @@ def probe(picture: Picture, detector: Detector, at: Poses, spread: Placement, wo
     Both are means over the few best adjacent windows: a true object scores well in several, and a fluke in one.
     """
     search = _plan_search(detector, spread.covariance.tobytes())
+    found, raw = _best(search, _scores(picture, detector, search, at, workers), detector, at)
+    if detector.terminal.smooth and len(rows := np.flatnonzero(detector.log_ratio(raw) > 0)):
+        found[rows] = _polish(picture, detector, at[rows], found[rows], spread, workers)
+    return found, raw
+
+
+def _polish(
+    picture: Picture, detector: Detector, expected: Poses, at: Poses, spread: Placement, workers: Workers
+) -> Poses:
+    """Try a little larger and smaller and a little turned, and go to the top of the parabolas through the scores.
+
+    The score stays as it was: so many tries would raise a fluke's more than an object's.
+    """
+    search = _plan_polish(detector)
+    scores = _scores(picture, detector, search, at, workers).reshape(len(at), len(search.views), -1)
+    misfit = spread.penalty(poses.relative(expected[:, None], poses.compose(at[:, None], search.views)))
+    peaks = detector.slope * scores.max(axis=2) + misfit
+    less, more = peaks[:, 1::2] - peaks[:, :1], peaks[:, 2::2] - peaks[:, :1]
+    steps = np.clip((more - less) / np.maximum(-2 * (more + less), 1e-6), -1.5, 1.5)
+    return poses.compose(at, poses.make(0, 0, _FINE_SCALE ** steps[:, 0], _FINE_ANGLE * steps[:, 1]))
+
+
+@functools.lru_cache(maxsize=256)
+def _plan_polish(detector: Detector) -> _Search:
+    near = _plan_search(detector, scan_spread(detector).covariance.tobytes())
+    views = poses.make(0, 0, _FINE_SCALE ** np.array([0, -1, 1, 0, 0]), _FINE_ANGLE * np.array([0, 0, 0, -1, 1]))
+    moves, penalty = poses.compose(views[:, None], near.moves[0]), np.zeros((len(views), len(near.cells)))
+    return attrs.evolve(near, views=views, moves=moves, penalty=penalty)
+
+
+def _scores(picture: Picture, detector: Detector, search: _Search, at: Poses, workers: Workers) -> Floats:
+    """(places, views * windows)"""
     bonus = search.penalty[len(search.views) // 2] / detector.slope
 
     def run(frames: Poses) -> Floats:
@@ -85,7 +119,10 @@ def probe(picture: Picture, detector: Detector, at: Poses, spread: Placement, wo
     frames = at if len(search.views) == 1 else poses.compose(at[:, None], search.views).reshape(-1, 5)
     length = min(max(math.ceil(len(frames) / workers.threads), _SHORTEST_STRIP), _LONGEST_STRIP)
     strips = workers.map(run, (frames[first : first + length] for first in range(0, len(frames), length)))
-    scores = np.concatenate([np.empty((0, len(bonus))), *strips]).reshape(len(at), search.penalty.size)
+    return np.concatenate([np.empty((0, len(bonus))), *strips]).reshape(len(at), search.penalty.size)
+
+
+def _best(search: _Search, scores: Floats, detector: Detector, at: Poses) -> tuple[Poses, Floats]:
     merit = detector.slope * scores + search.penalty.ravel()
     best = np.argsort(-merit, axis=1, kind="stable")[:, :_AVERAGED]
     rows = np.arange(len(at))[:, None]

@@ -104,6 +104,8 @@ class Parses:
     found_by: Ints
     slack: Floats | None = None
     """The covariance of the pose, if nothing has located the node more closely than its parent does."""
+    clipped: Mask | bool = False
+    """Some of it is outside the picture, so not seeing it does not show that it is absent."""
     binding: Binding | None = None
     cases: Choice | None = None
     contexts: Choice | None = None

@@ -5,6 +5,7 @@ import numpy as np
 
 from aogruntime import poses
 from aogruntime.arrays import Array
+from aogruntime.features.pyramid import mostly_inside
 from aogruntime.features.sampling import Picture
 from aogruntime.inference import probing, proposing
 from aogruntime.inference.geometry import distinct, fit_to_parts, relation_scores
@@ -51,9 +52,10 @@ def probe(
         )
         terms[rows, ALPHA], terms[visible & unmatched, ALPHA] = detector.log_ratio(raw), MISSING
     fit = at.spread.penalty(poses.relative(at.expected, found)) if isinstance(at, Places) else np.zeros(len(start))
+    clipped = ~mostly_inside(picture, start, aspect, overhang=0.1)
     slack = spread.covariance if spread and not detector else None
     aspects, prior, bound = np.full(len(start), aspect), np.zeros(len(start)), np.ones(len(start), bool)
-    return Parses(step.node, found, aspects, fit, terms, known, prior, bound, found_by, slack)
+    return Parses(step.node, found, aspects, fit, terms, known, prior, bound, found_by, slack, clipped)
 
 
 def bind(step: Bind, own: Parses, parts: list[Parses], parameters: Parameters) -> Parses:
@@ -86,7 +88,7 @@ def choose(step: Choose, tables: list[Parses], probabilities: dict[str, float]) 
     at[:, poses.HAND] *= np.where([case.branch.mirrored for case in step.cases], -1, 1)[taken]
     columns = {name: chosen(name) for name in ("aspects", "fit", "terms", "known", "bound", "found_by")}
     cases = Choice(names, tuple(tables), taken)
-    return Parses(step.node, at, prior=priors[taken, rows], cases=cases, **columns)  # type: ignore[arg-type]
+    return Parses(step.node, at, prior=priors[taken, rows], clipped=tables[0].clipped, cases=cases, **columns)  # type: ignore[arg-type]
 
 
 def surround(own: Parses, parents: list[Parses]) -> Parses:

@@ -13,6 +13,8 @@ from aogruntime.plan.training import FromLabel
 
 _VIEW = 48  # Pixels across the mean pictures that are compared.
 _REACH = 6
+_TRUST = 0.8
+_LEAST_SPREAD = 0.15  # In widths. Keypoints that lie closer together say little of the size.
 _EXAMPLES_COMPARED = 300
 _FEWEST_COMPARED = 15
 
@@ -21,30 +23,55 @@ def usual_aspect(examples: list[Example]) -> float:
     return float(np.median([example.aspect for example in examples]))
 
 
-def orient(examples: list[Example], source: FromLabel) -> None:
+def orient(members: list[tuple[Scene, Example]], source: FromLabel) -> None:
     """Turn each example by its axis or, lacking one, by the best fit of its keypoints to their mean shape."""
     names = source.axis or source.tilt_keypoints
-    marked = [example for example in examples if all(name in example.keypoints for name in names)]
+    members = [(scene, example) for scene, example in members if all(name in example.keypoints for name in names)]
+    marked = [example for _, example in members]
     if len(names) < 2 or not marked:
         return
     points = np.array([[complex(*example.keypoints[name]) for name in names] for example in marked])
     if source.axis:
         angles = np.angle(points[:, 1] - points[:, 0])
     else:
-        points -= points.mean(axis=1, keepdims=True)
-        shapes = points / np.maximum(np.linalg.norm(points, axis=1, keepdims=True), 1e-9)
-        angles = np.angle(shapes @ shapes.mean(axis=0).conj())
-    # The label bounds the turned object. Find the one shape that explains the labels best, as `poses.boxes` draws it.
+        shapes = points - points.mean(axis=1, keepdims=True)
+        shapes /= np.maximum(np.linalg.norm(shapes, axis=1, keepdims=True), 1e-9)
+        mean = dict(zip(names, shapes.mean(axis=0), strict=True))
+        lean = np.angle(sum((mean[b] - mean[a]) ** 2 for a, b in source.twin_keypoints if a in mean and b in mean)) / 2
+        angles = np.angle(shapes @ shapes.mean(axis=0).conj()) + (lean if abs(lean) < np.pi / 6 else 0)
+    fit_turned_boxes(marked, angles)
+    sets = np.array([id(scene.source) for scene, _ in members])
+    for rows in (np.flatnonzero(sets == each) for each in np.unique(sets)):  # Each set has its own box convention.
+        _draw_to_keypoints([marked[row] for row in rows], points[rows])
+
+
+def _draw_to_keypoints(examples: list[Example], points: Floats) -> None:
+    """People place keypoints more exactly than boxes. Move and scale each frame towards the keypoints' mean layout."""
+    frames = poses.stack([example.pose for example in examples])
+    inside = poses.relative(frames[:, None], poses.make(points.real, points.imag))[..., :2] @ (1, 1j)
+    centres = inside.mean(axis=1)
+    sizes = np.abs(inside - centres[:, None]).mean(axis=1)
+    if np.median(sizes) < _LEAST_SPREAD:
+        return
+    scale = np.clip(sizes / np.median(sizes), 0.7, 1.4) ** _TRUST
+    shift = _TRUST * (centres - scale * centres.mean())
+    for example, pose in zip(examples, poses.compose(frames, poses.make(shift.real, shift.imag, scale)), strict=True):
+        example.pose = pose
+
+
+def fit_turned_boxes(examples: list[Example], angles: Floats, aspect: float | None = None) -> None:
+    """A label bounds the turned object. Find the one shape that explains the labels best, as `poses.boxes` draws it."""
     turned = poses.make(0, 0, 1, angles)
-    labelled = np.array([(example.pose[poses.WIDTH], example.pose[poses.WIDTH] * example.aspect) for example in marked])
+    labelled = np.array([example.annotation.box[2:] for example in examples if example.annotation])
 
     def misfit(aspect: float) -> Floats:
         return np.log(labelled / poses.boxes(turned, aspect)[:, 2:])
 
-    aspect = min(np.geomspace(1 / 12, 12, 241), key=lambda aspect: float(np.abs(np.diff(misfit(aspect))).sum()))
-    for example, angle, width in zip(marked, angles, np.exp(misfit(aspect).mean(axis=1)), strict=True):
+    shapes = np.geomspace(1 / 12, 12, 241)
+    aspect = aspect or float(min(shapes, key=lambda aspect: float(np.abs(np.diff(misfit(aspect))).sum())))
+    for example, angle, width in zip(examples, angles, np.exp(misfit(aspect).mean(axis=1)), strict=True):
         example.pose[[poses.WIDTH, poses.ANGLE]] = width, angle
-        example.aspect, example.aligned = float(aspect), True
+        example.aspect, example.aligned = aspect, True
 
 
 def align_sets(node: str, scenes: Scenes) -> None:
@@ -54,9 +81,8 @@ def align_sets(node: str, scenes: Scenes) -> None:
     if not groups:
         return
     aspect = usual_aspect([example for _, example in groups[0]])
-    for _, example in found:  # The same area in the usual shape.
-        example.pose[poses.WIDTH] *= np.sqrt(example.aspect / aspect)
-        example.aspect = aspect
+    for _, example in found:
+        example.reshape(aspect)
     for group in groups[1:]:
         if min(len(group), len(groups[0])) >= _FEWEST_COMPARED:
             offset = _best_offset(groups[0], group, aspect, scenes)

@@ -1,5 +1,8 @@
 """Calibrate: fit how much each process counts, by object size, on images that the detectors have not seen."""
 
+import functools
+from collections.abc import Sequence
+
 import attrs
 import numpy as np
 from attrs import frozen
@@ -9,6 +12,8 @@ from aogruntime.arrays import Floats, Ints, Mask
 from aogruntime.inference.pursuit import Accepted, centred, pursue
 from aogruntime.inference.tables import Parses
 from aogruntime.learning import mining
+from aogruntime.learning.boxes import Miss
+from aogruntime.learning.isolation import box_of
 from aogruntime.learning.logistic import fit_logistic
 from aogruntime.learning.scenes import Scene
 from aogruntime.parameters import PARTS, TERM_PROCESSES, Weights, interpolation, processes_key
@@ -31,10 +36,11 @@ class HeldBack:
     examples: Ints
     """For each row, the example that it matches, or -1."""
     background: Mask
+    misses: Sequence[Miss] = ()
 
     @staticmethod
     def of(scene: Scene, table: Parses, aspect: float) -> "HeldBack":
-        truths = poses.boxes(poses.stack([example.pose for example in scene.examples.get(table.node, ())]), aspect)
+        truths = np.array([box_of(example) for example in scene.examples.get(table.node, ())]).reshape(-1, 4)
         overlaps = poses.overlap(poses.boxes(table.poses, table.aspects)[:, None], truths)
         best = np.pad(overlaps, ((0, 0), (1, 0)), constant_values=_MATCH).argmax(axis=1) - 1
         background = mining.is_background(scene, table.node, table.poses, aspect, 0.25) & scene.complete
@@ -54,7 +60,12 @@ class HeldBack:
 
 def calibrate(held_back: list[HeldBack]) -> dict[str, Weights]:
     """Weights for every subset of the processes, so that probabilities mean the same under `only`."""
-    return {processes_key(processes): _fit_weights(held_back, processes) for processes in PROCESS_SUBSETS}
+    checked = np.any([image.table.known.any(axis=0) for image in held_back], axis=0)
+    proposers = np.bitwise_or.reduce(np.concatenate([image.table.found_by for image in held_back]))
+    present = {process for process, known in zip(TERM_PROCESSES, checked, strict=True) if known}
+    present |= {process for k, process in enumerate(PROCESSES) if proposers >> k & 1}
+    fit = functools.cache(functools.partial(_fit_weights, held_back))
+    return {processes_key(processes): fit(processes & present) for processes in PROCESS_SUBSETS}
 
 
 def _fit_weights(held_back: list[HeldBack], processes: frozenset[Process]) -> Weights:

@@ -1,9 +1,15 @@
-"""FitAlpha: train a node's detector, and turn its scores into log ratios on held-back images."""
+"""FitAlpha: train a node's detector, and turn its scores into log ratios on images that it has not seen."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import attrs
 import numpy as np
 
+from aogruntime import poses
 from aogruntime.arrays import Floats
 from aogruntime.inference import probing
+from aogruntime.learning.folds import Folded
 from aogruntime.learning.logistic import fit_logistic
 from aogruntime.learning.samples import NodeSamples, Sites
 from aogruntime.learning.scenes import Scenes
@@ -12,41 +18,91 @@ from aogruntime.plan.kinds import KINDS
 from aogruntime.plan.training import FitAlpha
 from aogruntime.terminals import Advance
 from aogruntime.terminals.kinds import trainer
+from aogruntime.terminals.template import fitting as template
 from aogruntime.workers import SERIAL, Workers
 
+MANY_EXAMPLES = 1500
+"""From here on bare `alpha` means `boosted`, and below it `template`."""
+
 _PROBES = 1500
-_LEAST_SIDE = 8
+_FOLDED_PROBES = 300
+_USUAL_LOG_RATIO = 7.0, 3.0  # The slope and offset of a score whose margins are at -1 and 1.
 _SEPARATION = 12.0  # In log ratio, from the median of background to that of examples.
+_PROPOSAL_MARGIN = 9.0  # How far below the median of examples, in log ratio, a scan still proposes.
+_PART_SIDE = 0.6  # Of an object's window. A part holds less detail, and must be seen in small objects.
+_SMALL_EXAMPLES = 0.1  # A window is no larger than the examples, but for this share of them.
+_THRESHOLD_MEGAPIXELS = 2
 
 
-def window_for(step: FitAlpha, aspect: float) -> tuple[int, int]:
-    """One number is the width, and the height follows the examples' shape. Sides are even, to hold whole cells."""
-    width = step.size[0] if step.size else KINDS[step.kind].side / aspect**0.5
+class Fitted(NamedTuple):
+    detector: Detector
+    examples: int
+    """How many it learned from."""
+    unseen: dict[int, Detector]
+    """By fold, a detector like it that did not learn from that fold."""
+
+
+def kind_for(step: FitAlpha, scenes: Scenes) -> str:
+    return step.kind or ("boosted" if len(scenes.examples(step.node)) >= MANY_EXAMPLES else "template")
+
+
+def window_for(step: FitAlpha, aspect: float, scenes: Scenes) -> tuple[int, int]:
+    """One number is the width, and the height follows the examples' shape. Sides hold whole cells."""
+    kind = KINDS[kind_for(step, scenes)]
+    width = step.size[0] if step.size else kind.side / aspect**0.5
+    if kind.folded and not step.size:
+        small = np.quantile([example.pose[poses.WIDTH] for _, example in scenes.examples(step.node)], _SMALL_EXAMPLES)
+        width = max(min(width * (_PART_SIDE if step.is_part else 1), 0.9 * small), kind.side / 2.5 / aspect**0.5)
     height = step.size[1] if step.size and len(step.size) == 2 else width * aspect
-    even_width, even_height = (max(2 * int(side / 2 + 0.5), _LEAST_SIDE) for side in (width, height))
-    return even_width, even_height
+    cols, rows = (max(int(side / kind.cell + 0.5), 8 // kind.cell) for side in (width, height))
+    return cols * kind.cell, rows * kind.cell
 
 
 def fit_alpha(
     step: FitAlpha, aspect: float, scenes: Scenes, random: np.random.Generator, workers: Workers, advance: Advance
-) -> tuple[Detector, int]:
-    """The detector, and the number of examples that it learned from."""
-    samples = NodeSamples(step, window_for(step, aspect), scenes, random, workers)
-    terminal, threshold = trainer(step.kind)(samples, advance, **step.options)
-    raw = Detector(terminal, threshold)
-    spread = probing.scan_spread(raw, pixels=2.5)
+) -> Fitted:
+    kind, window = kind_for(step, scenes), window_for(step, aspect, scenes)
+    if KINDS[kind].folded:
+        # Prints would only blur a linear filter.
+        samples = NodeSamples(step, window, scenes.unaltered(), random, workers, hold_back=False)
+        return _fit_by_folds(Folded(samples), advance, step.options)
+    samples = NodeSamples(step, window, scenes, random, workers)
+    terminal, threshold = trainer(kind)(samples, advance, **step.options)
+    on = _probed(samples, samples.draw(True, _PROBES), [Detector(terminal, 0.0)])
+    off_node = _probed(samples, samples.background(_PROBES, held_back=True), [Detector(terminal, 0.0)])
+    detector = Detector(terminal, threshold, *_log_ratio(on, off_node))
+    return Fitted(detector, samples.examples, {0: detector})
 
-    def probed(sites: Sites) -> Floats:
-        def in_scene(index: int) -> Floats:
-            picture = scenes.picture(scenes.all[index])
-            return probing.probe(picture, raw, sites.poses[sites.scenes == index], spread, SERIAL)[1]
 
-        return np.concatenate(workers.map(in_scene, np.unique(sites.scenes).tolist()))
+def _fit_by_folds(folded: Folded, advance: Advance, options: dict[str, int]) -> Fitted:
+    samples = folded.samples
+    terminal, copies = template.fit(folded, advance, **options)
+    rough = [Detector(copy, 0.0, *_USUAL_LOG_RATIO) for copy in copies]
+    on = _probed(samples, samples.draw(False, _FOLDED_PROBES), rough)
+    off_node = _probed(samples, samples.background(_FOLDED_PROBES), rough)
+    slope, offset = _log_ratio(on, off_node)
+    lowest = float(np.median(on) - _PROPOSAL_MARGIN / slope)
+    detector = Detector(terminal, samples.threshold(terminal, lowest, _THRESHOLD_MEGAPIXELS), slope, offset)
+    unseen = {fold: attrs.evolve(detector, terminal=copy) for fold, copy in enumerate(copies)}
+    return Fitted(detector, samples.examples, unseen)
 
-    on, off_node = probed(samples.draw(True, _PROBES)), probed(samples.background(_PROBES, held_back=True))
+
+def _probed(samples: NodeSamples, sites: Sites, detectors: Sequence[Detector]) -> Floats:
+    """Raw scores near the sites. A lone detector serves every fold."""
+    spread = probing.scan_spread(detectors[0], pixels=2.5)
+
+    def in_scene(index: int) -> Floats:
+        scene = samples.scenes.all[index]
+        at, detector = sites.poses[sites.scenes == index], detectors[scene.fold % len(detectors)]
+        return probing.probe(samples.scenes.picture(scene), detector, at, spread, SERIAL)[1]
+
+    return np.concatenate(samples.workers.map(in_scene, np.unique(sites.scenes).tolist()))
+
+
+def _log_ratio(on: Floats, off_node: Floats) -> tuple[float, float]:
+    """The slope and the offset. The classes seldom overlap, so a free fit would be far too sure: the slope is set."""
     scores, truth = np.concatenate([on, off_node]), np.arange(len(on) + len(off_node)) < len(on)
-    # The classes seldom overlap, so a free fit would be far too sure. Only the offset is fitted.
     slope = _SEPARATION / max(float(np.median(on) - np.median(off_node)), 1e-3 * float(scores.std()), 1e-6)
     balance = np.where(truth, 1 / len(on), 1 / len(off_node))
     offset = fit_logistic(np.ones((len(scores), 1)), truth, balance * len(scores), offset=slope * scores)[0]
-    return Detector(terminal, threshold, slope, float(offset)), samples.examples
+    return slope, float(offset)

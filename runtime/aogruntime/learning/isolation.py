@@ -6,22 +6,42 @@ import numpy as np
 
 from aogruntime import poses
 from aogruntime.errors import LabelError
-from aogruntime.learning.alignment import align_sets, orient
+from aogruntime.external import select
+from aogruntime.labels import Annotation
+from aogruntime.learning.alignment import align_sets, orient, usual_aspect
+from aogruntime.learning.cases import drawn_aspect
+from aogruntime.learning.regions import informative_regions, regions_of_parts
 from aogruntime.learning.scenes import Box, Example, Scene, Scenes
 from aogruntime.plan.terms import Edge
-from aogruntime.plan.training import AroundParts, FromCases, FromChoice, FromLabel, FromParent, Isolate
+from aogruntime.plan.training import (
+    DEFAULT_PART_WIDTH,
+    AroundParts,
+    FromCases,
+    FromChoice,
+    FromExternal,
+    FromLabel,
+    FromParent,
+    Isolate,
+)
 
-_DEFAULT_PART_WIDTH = 0.35
+_DEFAULT_PART_HEIGHT = 1.3  # Of the parent's. It bounds the parts of a long, thin parent.
 _KEYPOINT_BORDER = 1.6  # A part that spans several keypoints is this much wider than they are apart.
 _SMALLEST_BOX = 2.0
+_TRUSTED = 0.3  # From this probability on, another detector's box stands in for a label.
 
 
-def isolate(step: Isolate, scenes: Scenes) -> None:
+def isolate(step: Isolate, scenes: Scenes) -> str | None:
+    """Adds the examples to the scenes. Returns what the user should know of where they came from."""
+    note = None
     match step.source:
         case FromLabel() as source:
+            if source.optional and source.label not in _labels_in(scenes):
+                return f'No annotation has the label "{source.label}". The labels are: {_listing(scenes)}.'
             _from_label(step, source, scenes)
+        case FromExternal() as source:
+            _from_external(step, source, scenes)
         case FromParent() as source:
-            _from_parent(step, source, scenes)
+            note = _from_parent(step, source, scenes)
         case AroundParts() as source:
             for scene in scenes:
                 _around_parts(step.node, source, scene)
@@ -29,15 +49,10 @@ def isolate(step: Isolate, scenes: Scenes) -> None:
             for scene in scenes:
                 _from_cases(step.node, source, scene)
         case FromChoice() as source:
-            if all(example.case for _, example in scenes.examples(source.parent)):
-                raise LabelError(
-                    f"{step.origin}: the labels give no example of the case `{source.branch.name}`. One case may take "
-                    'the examples that are left; the others need a node with a label, such as `label "name"(pose = 1)`'
-                )
-            for scene in scenes:
-                _from_choice(source, scene)
+            _from_choice(source, scenes)
     if not scenes.examples(step.node):
         raise LabelError(f"{step.origin}: the labels give no example of `{step.node}`")
+    return note
 
 
 def box_of(example: Example) -> Box:
@@ -45,11 +60,17 @@ def box_of(example: Example) -> Box:
     return x, y, width, height
 
 
+def _labels_in(scenes: Scenes) -> Counter[str]:
+    return Counter(annotation.category for scene in scenes for annotation in scene.image.annotations)
+
+
+def _listing(scenes: Scenes) -> str:
+    return ", ".join(f'"{name}" ({count})' for name, count in sorted(_labels_in(scenes).items())) or "none"
+
+
 def require_label(label: str, origin: str, scenes: Scenes) -> None:
-    present = Counter(annotation.category for scene in scenes for annotation in scene.image.annotations)
-    if label not in present:
-        listed = ", ".join(f'"{name}" ({count})' for name, count in sorted(present.items())) or "none"
-        raise LabelError(f'{origin}: no annotation has the label "{label}". The labels are: {listed}')
+    if label not in _labels_in(scenes):
+        raise LabelError(f'{origin}: no annotation has the label "{label}". The labels are: {_listing(scenes)}')
 
 
 def _from_label(step: Isolate, source: FromLabel, scenes: Scenes) -> None:
@@ -62,13 +83,34 @@ def _from_label(step: Isolate, source: FromLabel, scenes: Scenes) -> None:
             if annotation.crowd or min(width, height) < _SMALLEST_BOX or not annotation.has(source.attributes):
                 scene.unsure[step.node].append((x, y, max(width, _SMALLEST_BOX), max(height, _SMALLEST_BOX)))
                 continue
-            pose = poses.make(x + width / 2, y + height / 2, width)
-            example = Example(pose, height / width, annotation.keypoints, annotation, annotation.occluded)
-            scene.examples[step.node].append(example)
+            scene.examples[step.node].append(_example_of(annotation))
     if source.axis:
         _require_keypoints(step, source.axis, scenes)
-    orient([example for _, example in scenes.examples(step.node)], source)
+    orient(scenes.examples(step.node), source)
     align_sets(step.node, scenes)
+
+
+def _from_external(step: Isolate, source: FromExternal, scenes: Scenes) -> None:
+    if scenes.examples(step.node):
+        return
+    for scene in scenes:
+        for x, y, width, height, probability in select(scene.supplied, source.name, source.category).tolist():
+            if probability >= _TRUSTED:
+                scene.examples[step.node].append(_example_of(Annotation("", (x, y, width, height), {}, {}, False)))
+    if not (examples := [example for _, example in scenes.examples(step.node)]):
+        wanted = "" if source.category is None else f" of the category {source.category!r}"
+        raise LabelError(
+            f"{step.origin}: `{source.name}` has no box{wanted} from a score of {_TRUSTED} in these images"
+        )
+    aspect = usual_aspect(examples)
+    for example in examples:
+        example.reshape(aspect)
+
+
+def _example_of(annotation: Annotation) -> Example:
+    x, y, width, height = annotation.box
+    pose = poses.make(x + width / 2, y + height / 2, width)
+    return Example(pose, height / width, annotation.keypoints, annotation, annotation.occluded)
 
 
 def _require_keypoints(step: Isolate, names: tuple[str, ...], scenes: Scenes) -> None:
@@ -78,32 +120,46 @@ def _require_keypoints(step: Isolate, names: tuple[str, ...], scenes: Scenes) ->
         raise LabelError(f'{step.origin}: no annotation has the keypoint "{lacking[0]}". The keypoints are: {listed}')
 
 
-def _from_parent(step: Isolate, source: FromParent, scenes: Scenes) -> None:
+def _from_parent(step: Isolate, source: FromParent, scenes: Scenes) -> str | None:
     edge = source.edge
     if source.at is None and not source.labelled:
         _require_keypoints(step, source.keypoints, scenes)
     parents = scenes.examples(edge.parent)
     spots = {parent: _keypoint_spot(parent, source.keypoints) for _, parent in parents}
     spans = [spot[2] for spot in spots.values() if spot is not None]
-    usual = _KEYPOINT_BORDER * float(np.median(spans)) if spans and len(source.keypoints) > 1 else _DEFAULT_PART_WIDTH
-    width = source.width or usual
+    aspect = usual_aspect([parent for _, parent in parents])
+    usual = min(DEFAULT_PART_WIDTH, _DEFAULT_PART_HEIGHT * aspect / source.aspect)
+    width = source.width or (_KEYPOINT_BORDER * float(np.median(spans)) if any(spans) else usual)
+    labelled = source.labelled and any(example.annotation for _, example in scenes.examples(edge.node))
     for scene in scenes:
         scene.unsure[edge.node] += scene.unsure[edge.parent]
-        if source.labelled:
+        if labelled:
             _adopt_labelled(source, scene)
+    guess = None  # It serves only where no example has the part labelled.
+    if not spans and not labelled:
+        taken = regions_of_parts([parent for _, parent in parents])
+        guess = source.at or informative_regions(scenes, parents, [width], taken)[0]
     for scene, parent in parents:
         if edge.slot in parent.parts:
             continue
-        # `at` is a guess, so it serves only where no example has the part labelled.
-        spot = spots[parent] or (source.at if not spans and not source.labelled else None)
-        if spot is None:
+        if (spot := spots[parent] or guess) is None:
             scene.unsure[edge.node].append(box_of(parent))
             continue
         inner = poses.make(spot[0], spot[1], width, np.radians(source.angle), -1 if edge.mirrored else 1)
         part = Example(poses.compose(parent.pose, inner), source.aspect, parent.keypoints, None, parent.occluded)
-        part.aligned = parent.aligned
+        part.aligned, part.latent = parent.aligned and not source.turns, guess is not None
         parent.parts[edge.slot] = part
         scene.examples[edge.node].append(part)
+    if source.turns and len(source.keypoints) > 1:
+        _turn_by_keypoints([p.parts[edge.slot] for _, p in parents if spots[p] is not None], source.keypoints)
+    return guess and f"`{edge.key}` has no labels, so it was learned latently, from ({guess[0]:.2g}, {guess[1]:.2g})."
+
+
+def _turn_by_keypoints(parts: list[Example], names: tuple[str, ...]) -> None:
+    """At its angle 0, a part that turns points right, from its first keypoint to its last."""
+    for part in parts:
+        direction = complex(*part.keypoints[names[-1]]) - complex(*part.keypoints[names[0]])
+        part.pose[poses.ANGLE], part.aligned = np.angle(direction * part.pose[poses.HAND]), True
 
 
 def _keypoint_spot(parent: Example, names: tuple[str, ...]) -> tuple[float, float, float] | None:
@@ -117,7 +173,7 @@ def _keypoint_spot(parent: Example, names: tuple[str, ...]) -> tuple[float, floa
 
 
 def _adopt_labelled(source: FromParent, scene: Scene) -> None:
-    """Give each parent the labelled part inside it that lies nearest to `at`, nearest pairs first."""
+    """Give each parent the labelled part of its group, or else inside it, that lies nearest to `at`."""
     edge, parents = source.edge, scene.examples[source.edge.parent]
     taken = {part for parent in parents for part in parent.parts.values()}
     free = [part for part in scene.examples[edge.node] if part not in taken]
@@ -126,16 +182,20 @@ def _adopt_labelled(source: FromParent, scene: Scene) -> None:
     seen = poses.relative(poses.stack([p.pose for p in parents])[:, None], poses.stack([p.pose for p in free]))
     half = np.array([(0.5, parent.aspect / 2) for parent in parents])[:, None]
     distance = np.linalg.norm(seen[..., :2] - (source.at or (0, 0)), axis=-1)
-    inside = np.argwhere((np.abs(seen[..., :2]) <= half).all(axis=-1) & (seen[..., poses.WIDTH] < 1.2))
-    for i, k in sorted(inside.tolist(), key=lambda pair: distance[pair[0], pair[1]]):
+    inside = (np.abs(seen[..., :2]) <= half).all(axis=-1) & (seen[..., poses.WIDTH] < 1.2)
+    owners, members = (np.array([e.annotation and e.annotation.group for e in each]) for each in (parents, free))
+    kin = (owners[:, None] == members) & members.astype(bool)
+    for i, k in sorted(
+        np.argwhere(np.where(kin.any(axis=0), kin, inside)).tolist(), key=lambda pair: distance[pair[0], pair[1]]
+    ):
         if edge.slot not in parents[i].parts and free[k] not in taken:
-            _attach(parents[i], edge, free[k])
+            _attach(parents[i], edge, free[k], source.turns)
             taken.add(free[k])
 
 
-def _attach(parent: Example, edge: Edge, part: Example) -> None:
+def _attach(parent: Example, edge: Edge, part: Example, turns: bool = False) -> None:
     part.pose[poses.HAND] = parent.pose[poses.HAND] * (-1 if edge.mirrored else 1)
-    if parent.aligned and not part.aligned:
+    if parent.aligned and not part.aligned and not turns:
         part.pose[poses.ANGLE], part.aligned = parent.pose[poses.ANGLE], True
     parent.parts[edge.slot] = part
 
@@ -178,22 +238,31 @@ def _recast(example: Example, mirrored: bool, case: str | None) -> Example:
 def _from_cases(node: str, source: FromCases, scene: Scene) -> None:
     """Note the case of each of the Or-node's own examples, and add those that only a case has."""
     own = {id(example.annotation): example for example in scene.examples[node] if example.annotation}
-    for branch in source.branches:
+    sharing = Counter(branch.node for branch in source.branches)
+    for branch in {branch.node: branch for branch in source.branches}.values():
+        case = branch.name if sharing[branch.node] == 1 else None  # `Cluster` tells a node from its mirror image.
         for example in scene.examples[branch.node]:
             if same := own.get(id(example.annotation)):
-                same.case = same.case or branch.name
+                same.case = same.case or case
             else:
-                scene.examples[node].append(_recast(example, False, branch.name))
-            example.pose[poses.HAND] = -1 if branch.mirrored else 1
+                scene.examples[node].append(_recast(example, False, case))
+            example.pose[poses.HAND] = -1 if branch.mirrored and case else 1
         labelled = {example.annotation.box for example in scene.examples[node] if example.annotation}
         scene.unsure[node] += [box for box in scene.unsure[branch.node] if box not in labelled]
 
 
-def _from_choice(source: FromChoice, scene: Scene) -> None:
-    scene.unsure[source.branch.node] += scene.unsure[source.parent]
-    for example in scene.examples[source.parent]:
-        if example.case is None:
-            example.case = source.branch.name
-            scene.examples[source.branch.node].append(_recast(example, source.branch.mirrored, None))
+def _from_choice(source: FromChoice, scenes: Scenes) -> None:
+    name, node = source.branch.name, source.branch.node
+    for scene in scenes:
+        scene.unsure[node] += scene.unsure[source.parent]
+    for scene, example in scenes.examples(source.parent):
+        example.case = example.case or name
+        if example.case == name:
+            scene.examples[node].append(_recast(example, source.branch.mirrored, None))
         else:
-            scene.unsure[source.branch.node].append(box_of(example))
+            scene.unsure[node].append(box_of(example))
+    # Cases may differ in shape, as a car from the side does from one from behind.
+    if (upright := [e for _, e in scenes.examples(node) if e.annotation and not e.aligned]) and source.own_shape:
+        aspect = float(np.median([drawn_aspect(example) for example in upright]))
+        for example in (*upright, *(e for _, e in scenes.examples(source.parent) if e.case == name and not e.aligned)):
+            example.reshape(aspect)

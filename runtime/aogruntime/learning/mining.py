@@ -41,6 +41,10 @@ def scan_whole(picture: Picture, detector: Detector, random: np.random.Generator
     """
     first_step, mirrored = 2 ** random.uniform(-0.45, 0.25), bool(random.integers(2))
     angle = np.pi if random.random() < 0.25 else 0.0
+    return scan_view(picture, detector, first_step, angle, mirrored)
+
+
+def scan_view(picture: Picture, detector: Detector, first_step: float, angle: float, mirrored: bool) -> Proposals:
     levels = pyramid.levels(picture, first_step, [detector.terminal.window], angle, mirrored)
     channels = pyramid.channels(picture, levels, detector.terminal.features, SERIAL)
     return proposing.scan(picture, channels, detector, early_rejection=True, workers=SERIAL)

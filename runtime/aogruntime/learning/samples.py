@@ -26,11 +26,13 @@ from aogruntime.workers import Workers
 _SMALLEST_EXAMPLE = 0.75  # Of the window. Smaller ones are left to gamma (sec. 4.1).
 _SMALLEST_PRINT = 20
 _STRIP = 256
+_WINDOWS_IN_A_SCENE = 3
 _MINED_MEGAPIXELS = 260
 _THRESHOLD_MEGAPIXELS = 25
 _OBJECT_ALARMS = 40  # False proposals in a megapixel. Each costs a probe of every node in the parse.
 _PART_ALARMS = 200
 _ASYMMETRY = 0.15
+_DOUBT = 1.0  # Few examples may look lopsided by chance, and have the most to gain from their mirror images.
 
 Search = Callable[[Scene, np.random.Generator], tuple[Poses, Floats]]
 
@@ -55,22 +57,29 @@ class Sites:
 
 
 class NodeSamples:
+    """Without `hold_back`, every image is trained on, and what is asked of held-back ones comes from them all."""
+
     def __init__(
-        self, step: FitAlpha, window: tuple[int, int], scenes: Scenes, random: np.random.Generator, workers: Workers
+        self,
+        step: FitAlpha,
+        window: tuple[int, int],
+        scenes: Scenes,
+        random: np.random.Generator,
+        workers: Workers,
+        hold_back: bool = True,
     ) -> None:
         self.step, self.window, self.scenes, self.random, self.workers = step, window, scenes, random, workers
         self.aspect, self.is_part = window[1] / window[0], step.is_part
+        self._held = [hold_back and scene.held_back for scene in scenes]
         self._train, self._held_back = self._isolated(False), self._isolated(True)
         self.examples = len(self._train[0])
         if not self.examples:
             raise LabelError(f"{step.origin}: no example of `{step.node}` is left once some images are held back")
         if not len(self._held_back[0]):
             self._held_back = self._train
-        self._backdrops = [index for index, scene in enumerate(scenes) if scene.complete and not scene.held_back]
-        if not self._backdrops:
-            raise LabelError("there is nothing to learn the background from: add fully labelled images or a background")
-        unseen = [index for index, scene in enumerate(scenes) if scene.complete and scene.held_back]
-        self._unseen_backdrops = unseen or self._backdrops
+        complete = [index for index, scene in enumerate(scenes) if scene.complete]
+        self._backdrops = [index for index in complete if not self._held[index]] or complete
+        self._unseen_backdrops = [index for index in complete if self._held[index]] or complete
         self.symmetric = self._looks_symmetric()
 
     def _isolated(self, held_back: bool) -> tuple[Sites, Floats]:
@@ -78,7 +87,7 @@ class NodeSamples:
         found = [
             (index, example)
             for index, scene in enumerate(self.scenes)
-            if scene.held_back == held_back
+            if self._held[index] == held_back
             for example in scene.examples.get(self.step.node, ())
         ]
         # A part is probed even when small, and its detector must know how it then looks.
@@ -103,7 +112,8 @@ class NodeSamples:
         mirrored = Sites(sites.scenes, sites.poses * (1, 1, 1, 1, -1))
         plain, flipped = (self.windows(Gradients(), p)[:, [EDGES, SHADING]].astype(float) for p in (sites, mirrored))
         mean, change = plain.mean(axis=0), plain - flipped
-        asymmetry = (change.mean(axis=0) ** 2 - change.var(axis=0) / len(plain)).sum()
+        chance = change.var(axis=0).sum() / max(len(plain) - 1, 1)
+        asymmetry = (change.mean(axis=0) ** 2).sum() - (1 + _DOUBT) * chance
         pattern = ((mean - mean.mean(axis=(1, 2), keepdims=True)) ** 2).sum()
         return bool(asymmetry < _ASYMMETRY * pattern)
 
@@ -114,7 +124,7 @@ class NodeSamples:
         def cut(job: tuple[Ints, int]) -> Bytes:
             rows, seed = job
             groups = np.split(rows, np.flatnonzero(np.diff(sites.scenes[rows])) + 1)
-            views = [patches.cut(self.scenes.picture(self._scene(sites, g[0])), sites.poses[g]) for g in groups]
+            views = [self.scenes.cut(self._scene(sites, g[0]), patches, sites.poses[g]) for g in groups]
             strip = np.hstack(views)
             return patches.windows(relight(strip, len(rows), np.random.default_rng(seed)) if vary else strip)
 
@@ -146,17 +156,19 @@ class NodeSamples:
         return self.windows(features, self.draw(True, count))
 
     def negatives(self, features: Features, count: int) -> Bytes:
-        beside = [self._near_misses(count // 4)] if self.is_part else []
+        beside = [self.near_misses(count // 4)] if self.is_part else []
         return np.concatenate(
-            [self._plain(features, count // 20), self.windows(features, Sites.join([self.background(count), *beside]))]
+            [self.plain(features, count // 20), self.windows(features, Sites.join([self.background(count), *beside]))]
         )
 
-    def _plain(self, features: Features, count: int) -> Bytes:
+    def plain(self, features: Features, count: int) -> Bytes:
         patches = Patches(features, self.window)
         return patches.windows(plain_strip(patches.size, count + 1, self.random))
 
     def background(self, count: int, held_back: bool = False) -> Sites:
         backdrops = self._unseen_backdrops if held_back else self._backdrops
+        if len(backdrops) > count // _WINDOWS_IN_A_SCENE:  # Each scene has its cost, however few windows it gives.
+            backdrops = self.random.permutation(backdrops)[: count // _WINDOWS_IN_A_SCENE + 1].tolist()
 
         def anywhere(scene: Scene, random: np.random.Generator) -> tuple[Poses, Floats]:
             picture, wanted = self.scenes.picture(scene), 2 * count // len(backdrops) + 2
@@ -173,21 +185,37 @@ class NodeSamples:
             )
         return found
 
-    def _near_misses(self, count: int) -> Sites:
+    def near_misses(self, count: int) -> Sites:
         sites = self.draw(False, count)
         direction, distance = self.random.uniform(0, 2 * np.pi, count), self.random.uniform(0.3, 0.8, count)
         moves = poses.make(distance * np.cos(direction), distance * np.sin(direction) * self.aspect)
+        return self._missed(sites, moves, 0.5 if self.is_part else 0.3)
+
+    def wrong_sizes(self, count: int) -> Sites:
+        """Windows well inside an example, or well round it."""
+        scale = 2 ** (self.random.uniform(0.9, 1.8, count) * self.random.choice((-1, -1, 1), count))
+        x, y = self.random.uniform(-0.5, 0.5, (2, count)) * np.abs(1 - scale)
+        return self._missed(self.draw(False, count), poses.make(x, y * self.aspect, scale), 0.3)
+
+    def _missed(self, sites: Sites, moves: Poses, most_overlap: float) -> Sites:
         moved = Sites(sites.scenes, poses.compose(sites.poses, moves))
-        wrong = np.ones(count, bool)
+        wrong = np.ones(len(sites), bool)
         for index in np.unique(moved.scenes):  # Beside one part there may be another of its kind.
             rows = np.flatnonzero(moved.scenes == index)
             wrong[rows] = mining.is_background(
-                self.scenes.all[index], self.step.node, moved.poses[rows], self.aspect, 0.5
+                self.scenes.all[index], self.step.node, moved.poses[rows], self.aspect, most_overlap
             )
         return moved[np.flatnonzero(wrong)]
 
     def hard_negatives(self, terminal: Terminal, threshold: float, count: int, effort: float) -> Bytes:
-        chosen = self._up_to(effort * min(_MINED_MEGAPIXELS, count / 40), self._backdrops)
+        mined = self.mine(terminal, threshold, count, effort * min(_MINED_MEGAPIXELS, count / 40))
+        beside = [self.near_misses(count // 8)] if self.is_part else []
+        return np.concatenate(
+            [self.plain(terminal.features, count // 30), self.windows(terminal.features, Sites.join([*beside, mined]))]
+        )
+
+    def mine(self, terminal: Terminal, threshold: float, count: int, megapixels: float) -> Sites:
+        chosen = self._up_to(megapixels, self._backdrops)
 
         def fooled(scene: Scene, random: np.random.Generator) -> tuple[Poses, Floats]:
             found = mining.scan_whole(self.scenes.picture(scene), Detector(terminal, threshold), random)
@@ -199,14 +227,10 @@ class NodeSamples:
             ]
             return at[rows], keys[rows]
 
-        mined = self._best(fooled, chosen, count)
-        beside = [self._near_misses(count // 8)] if self.is_part else []
-        return np.concatenate(
-            [self._plain(terminal.features, count // 30), self.windows(terminal.features, Sites.join([*beside, mined]))]
-        )
+        return self._best(fooled, chosen, count)
 
-    def threshold(self, terminal: Terminal, lowest: float) -> float:
-        chosen = self._up_to(_THRESHOLD_MEGAPIXELS, self._unseen_backdrops)
+    def threshold(self, terminal: Terminal, lowest: float, megapixels: float = _THRESHOLD_MEGAPIXELS) -> float:
+        chosen = self._up_to(megapixels, self._unseen_backdrops)
 
         def false_alarms(scene: Scene, random: np.random.Generator) -> tuple[Poses, Floats]:
             picture = self.scenes.picture(scene)

@@ -12,14 +12,17 @@ from attrs import Factory, define
 
 from aogruntime.arrays import Bytes
 from aogruntime.errors import LabelError
+from aogruntime.external import Results, Sources, Supplied, for_picture, hypotheses
+from aogruntime.features.patches import Patches
 from aogruntime.features.sampling import Picture
 from aogruntime.images import find_images, load_gray
 from aogruntime.labels import Annotation, LabelledImage, LabelSet
 from aogruntime.learning.variation import in_print
-from aogruntime.poses import Poses
+from aogruntime.poses import WIDTH, Poses
+from aogruntime.terminals import FOLDS, Advance
 
-HELD_BACK_SHARE = 0.2
 _PRINTED_SHARE = 0.15
+_TIGHT = 0.8  # The share of a picture's width and of its height that one label fills.
 _CACHED_MEGAPIXELS = 700  # Pictures past this are decoded again whenever they are needed.
 
 Box = tuple[float, float, float, float]
@@ -39,6 +42,17 @@ class Example:
     """Its angle is known. Otherwise it is taken as upright."""
     parts: dict[str, "Example"] = Factory(dict)
     case: str | None = None
+    latent: bool = False
+    """Its pose is only a guess."""
+
+    @property
+    def has_parts(self) -> bool:
+        return bool(self.parts or self.case)
+
+    def reshape(self, aspect: float) -> None:
+        """The same area in another shape."""
+        self.pose[WIDTH] *= np.sqrt(self.aspect / aspect)
+        self.aspect = aspect
 
 
 @define(eq=False)
@@ -48,27 +62,33 @@ class Scene:
     """None for a background picture."""
     complete: bool
     """Every object in it is labelled, so the rest is background."""
-    held_back: bool = False
+    fold: int = 1
     alter: Callable[[Bytes], Bytes] | None = None
     """Set in a copy of a scene that shows it in another way."""
     megapixels: float = 0.0
     """Known once the picture has been read."""
     examples: defaultdict[str, list[Example]] = Factory(lambda: defaultdict(list))
+    supplied: Supplied = Factory(dict)
     unsure: defaultdict[str, list[Box]] = Factory(lambda: defaultdict(list))
     """For each node, regions that may hold it unlabelled."""
+
+    @property
+    def held_back(self) -> bool:
+        return self.fold == 0
 
 
 @define
 class _Cache:
     pictures: dict[Scene, Picture] = Factory(dict)
+    framed: dict[Scene, Picture] = Factory(dict)
     megapixels: float = 0.0
     lock: threading.Lock = Factory(threading.Lock)
 
-    def offer(self, scene: Scene, picture: Picture) -> None:
+    def offer(self, shelf: dict[Scene, Picture], scene: Scene, picture: Picture) -> None:
         with self.lock:
             if self.megapixels + picture.megapixels <= _CACHED_MEGAPIXELS:
                 self.megapixels += picture.megapixels
-                self.pictures[scene] = picture
+                shelf[scene] = picture
 
 
 def _seed(random: np.random.Generator) -> int:
@@ -95,6 +115,22 @@ class Scenes:
         copies = (attrs.evolve(scene, alter=functools.partial(in_print, seed=_seed(random))) for scene in chosen)
         return Scenes([*self.all, *copies], self._cache)
 
+    def unaltered(self) -> "Scenes":
+        return Scenes([scene for scene in self.all if not scene.alter], self._cache)
+
+    def cut(self, scene: Scene, patches: Patches, at: Poses) -> Bytes:
+        """Patches to learn from. A tight crop is continued by its mirror image, or its border would be learned."""
+        picture = self.picture(scene)
+        boxes = (annotation.box for annotation in scene.image.annotations)
+        filled = max((min(w / picture.width, h / picture.height) for _, _, w, h in boxes), default=0)
+        if filled < _TIGHT and min(picture.width, picture.height) > max(patches.size):
+            return patches.cut(picture, at)
+        border = 4 * (max(picture.width, picture.height) // 12 + 1)
+        if not (framed := self._cache.framed.get(scene)):
+            framed = Picture(np.pad(picture.gray, border, "symmetric"))
+            self._cache.offer(self._cache.framed, scene, framed)
+        return patches.cut(framed, at + np.array([border, border, 0, 0, 0]))
+
     def picture(self, scene: Scene) -> Picture:
         if picture := self._cache.pictures.get(scene):
             return picture
@@ -106,14 +142,14 @@ class Scenes:
                 f"viewer shows it, it has {picture.width, picture.height}. Was it resized or rotated after labelling?"
             )
         scene.megapixels = picture.megapixels
-        self._cache.offer(scene, picture)
+        self._cache.offer(self._cache.pictures, scene, picture)
         return picture
 
 
 def gather_scenes(
     complete: Sequence[LabelSet], partial: Sequence[LabelSet], background: Path | None, random: np.random.Generator
 ) -> Scenes:
-    """All the images, with a share held back from each set: from those with labels, and from those without."""
+    """All the images, dealt into folds: from each set those with labels, and those without."""
     groups = [
         [Scene(image, labels, is_complete) for image in labels.images if bool(image.annotations) == labelled]
         for sets, is_complete in ((complete, True), (partial, False))
@@ -124,9 +160,22 @@ def gather_scenes(
         if not (paths := find_images(background)):
             raise LabelError(f"{background}: not a folder with pictures in it")
         groups.append([Scene(LabelledImage(path, path.name, None, ()), None, True) for path in paths])
-    held_back: dict[Path, bool] = {}  # A picture that several files label is held back from all or from none.
+    folds: dict[Path, int] = {}  # A picture that several files label is in one fold for all.
     for group in groups:
-        held = max(round(len(group) * HELD_BACK_SHARE), len(group) > 1)
+        held = max(round(len(group) / FOLDS), len(group) > 1)
         for rank, index in enumerate(random.permutation(len(group))):
-            group[index].held_back = held_back.setdefault(group[index].image.path.resolve(), rank < held)
+            fold = 0 if rank < held else 1 + (rank - held) % (FOLDS - 1)
+            group[index].fold = folds.setdefault(group[index].image.path.resolve(), fold)
     return Scenes([scene for group in groups for scene in group])
+
+
+def supply(scenes: Scenes, sources: Sources, advance: Advance) -> None:
+    """Give each scene another detector's boxes. Its function need not be safe for threads."""
+    ids = [scene.image.id for scene in scenes if scene.source]
+    for source in sources.values():
+        if isinstance(source, Results) and source.uses_ids and len(set(ids)) < len(ids):
+            raise LabelError(f"{source.path} names pictures by `image_id`, but the sets of labels share some ids")
+    for done, scene in enumerate(scenes if sources else (), 1):
+        own = for_picture(sources, scene.image.path, scene.image.id)
+        scene.supplied = {name: hypotheses(name, source, scene.image.path) for name, source in own.items()}
+        advance(done / len(scenes.all))

@@ -2,33 +2,35 @@
 
 import functools
 import zlib
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import assert_never
 
-import attrs
 import numpy as np
 
-from aogruntime.errors import LabelError
-from aogruntime.inference.executor import Executor
+from aogruntime.external import Sources
 from aogruntime.labels import LabelSet
 from aogruntime.learning import calibration
 from aogruntime.learning.alignment import usual_aspect
+from aogruntime.learning.boxes import fit_boxes
+from aogruntime.learning.cases import cluster
 from aogruntime.learning.detectors import fit_alpha
 from aogruntime.learning.geometric.trainer import GeometricTrainer
-from aogruntime.learning.isolation import box_of, isolate
-from aogruntime.learning.locating import locate
+from aogruntime.learning.isolation import isolate
+from aogruntime.learning.locating import Locator
+from aogruntime.learning.presuming import presume_background
 from aogruntime.learning.relations import fit_relations, fit_switch, mean_keypoints
-from aogruntime.learning.scenes import Example, Scene, Scenes, gather_scenes
-from aogruntime.learning.variation import covered
+from aogruntime.learning.scenes import Example, Scenes, gather_scenes, supply
+from aogruntime.learning.tilts import turn
+from aogruntime.learning.trials import Trials
 from aogruntime.model import Model
-from aogruntime.parameters import Parameters, processes_key
+from aogruntime.parameters import Detector, Parameters, processes_key
 from aogruntime.plan import Plan
-from aogruntime.plan.inference import Compete, needed, processes_of
+from aogruntime.plan.inference import processes_of
 from aogruntime.plan.terms import Process
 from aogruntime.plan.training import (
     Calibrate,
+    Cluster,
     FitAlpha,
     FitBindings,
     FitPatch,
@@ -38,15 +40,12 @@ from aogruntime.plan.training import (
     FromParent,
     Isolate,
     Locate,
+    Settle,
+    Turn,
     Weigh,
 )
-from aogruntime.poses import WIDTH
 from aogruntime.record import DataSet, Record
-from aogruntime.workers import SERIAL, Workers
-
-_PARTIAL_IMAGES = 100
-_MASKED_OBJECTS = 150
-_LARGE = 50  # Pixels.
+from aogruntime.workers import Workers
 
 Progress = Callable[[str, float], None]
 """Told the task in hand, and the share of it that is done."""
@@ -60,14 +59,20 @@ def train(
     seed: int,
     workers: Workers,
     progress: Progress,
+    external: Sources | None = None,
 ) -> Model:
     scenes = gather_scenes(complete, partial, background, np.random.default_rng(seed))
+    supply(scenes, external or {}, functools.partial(progress, "external"))
     data = [_data_set(labels.path, labels, scenes) for labels in scenes.sets]
     if background:
         data.append(_data_set(background, None, scenes))
-    trainer = Trainer(plan, scenes, Record(seed, tuple(data)), workers, progress)
+    trainer = Trainer(plan, scenes, Record(seed, tuple(data), notes=notes_on((*complete, *partial))), workers, progress)
     trainer.run()
     return Model(plan, trainer.parameters, trainer.record)
+
+
+def notes_on(sets: Sequence[LabelSet]) -> list[str]:
+    return [f"{labels.path.name}: {note}" for labels in sets for note in labels.notes]
 
 
 def _data_set(path: Path, labels: LabelSet | None, scenes: Scenes) -> DataSet:
@@ -81,13 +86,13 @@ class Trainer:
     def __init__(self, plan: Plan, scenes: Scenes, record: Record, workers: Workers, progress: Progress) -> None:
         self.plan, self.scenes, self.record, self.workers, self.progress = plan, scenes, record, workers, progress
         self.seed, self.parameters = record.seed, Parameters()
+        self.unseen: dict[str, dict[int, Detector]] = {}
         self.geometric = GeometricTrainer(plan, scenes, self.parameters, record, workers, progress)
 
     def run(self) -> None:
         # Every picture is read first, so that a bad one stops the run now and not minutes in.
         for done, _ in enumerate(self.workers.stream(self.scenes.picture, self.scenes), 1):
             self.progress("read images", done / len(self.scenes.all))
-        self.varied = self.scenes.with_prints(np.random.default_rng([self.seed, 1]))
         for labels in reversed(self.scenes.sets):
             self.parameters.category_ids.update(labels.category_ids)
             self.parameters.keypoint_order.update(
@@ -96,7 +101,15 @@ class Trainer:
         for step in self.plan.training:
             match step:
                 case Isolate():
-                    self._isolate(step)
+                    self._note(isolate(step, self.scenes))
+                    self._measure(step)
+                case Turn():
+                    self._note(turn(step, self.scenes, self._random(step)))
+                    self.parameters.aspects[step.node] = usual_aspect(self._examples(step.node))
+                case Cluster():
+                    self._note(cluster(step, self.scenes, self._random(step)))
+                case Settle():
+                    self._locator(step).settle(step)
                 case FitSwitch():
                     self.parameters.switches[step.node] = fit_switch(step, self._examples(step.node))
                 case FitRelations():
@@ -104,8 +117,7 @@ class Trainer:
                         fit_relations(step, self._examples(step.node), self._random(step))
                     )
                 case Locate():
-                    advance = functools.partial(self.progress, f"locate {step.node}")
-                    locate(step, self.scenes, self.parameters, self._random(step), self.workers, advance)
+                    self._note(self._locator(step).locate(step))
                 case FitAlpha():
                     self._fit_alpha(step)
                 case Calibrate():
@@ -122,13 +134,39 @@ class Trainer:
     def _examples(self, node: str) -> list[Example]:
         return [example for _, example in self.scenes.examples(node)]
 
-    def _random(self, step: Locate | FitAlpha | FitRelations) -> np.random.Generator:
+    def _random(self, step: Turn | Cluster | Settle | Locate | FitAlpha | FitRelations) -> np.random.Generator:
         """Each step has its own stream, so that a change to one node leaves the others' training as it was."""
         return np.random.default_rng([self.seed, zlib.crc32(f"{type(step).__name__} {step.node}".encode())])
 
-    def _isolate(self, step: Isolate) -> None:
-        isolate(step, self.scenes)
-        examples = self._examples(step.node)
+    def _note(self, note: str | None) -> None:
+        if note and note not in self.record.notes:
+            self.record.notes.append(note)
+
+    def _locator(self, step: Locate | Settle) -> Locator:
+        self._ensure_background()
+        advance = functools.partial(self.progress, f"locate {step.node}")
+        return Locator(self.scenes, self.parameters, self._random(step), self.workers, advance)
+
+    def _ensure_background(self) -> None:
+        if any(scene.complete for scene in self.scenes):
+            return
+        steps = [step for step in self.plan.training if isinstance(step, FitAlpha) and self._examples(step.node)]
+        wholes = [step for step in steps if not step.is_part] or steps
+        nodes = {
+            step.node: self.parameters.aspects.get(step.node, 1.0)
+            for step in self.plan.training
+            if isinstance(step, Isolate)
+        }
+        advance, random = functools.partial(self.progress, "find background"), np.random.default_rng([self.seed, 2])
+        self._note(presume_background(wholes, nodes, self.scenes, random, self.workers, advance))
+
+    @functools.cached_property
+    def varied(self) -> Scenes:
+        return self.scenes.with_prints(np.random.default_rng([self.seed, 1]))
+
+    def _measure(self, step: Isolate) -> None:
+        if not (examples := self._examples(step.node)):
+            return
         self.parameters.aspects[step.node] = usual_aspect(examples)
         match step.source:
             case FromParent(edge=edge, keypoints=names) if names:
@@ -141,8 +179,9 @@ class Trainer:
         def advance(done: float) -> None:
             self.progress(f"alpha of {step.node}", done)
 
+        self._ensure_background()
         advance(0)
-        self.parameters.detectors[step.node], self.record.examples[step.node] = fit_alpha(
+        self.parameters.detectors[step.node], self.record.examples[step.node], self.unseen[step.node] = fit_alpha(
             step,
             self.parameters.aspects[step.node],
             self.varied,
@@ -152,43 +191,13 @@ class Trainer:
         )
         advance(1)
 
-    def _candidates(self, step: Calibrate) -> list[dict[str, calibration.HeldBack]]:
-        executor = Executor(
-            needed(tuple(s for s in self.plan.inference if not isinstance(s, Compete))), self.parameters
-        )
-        scenes = [scene for scene in self.scenes if scene.held_back and scene.complete]
-        # Partial sets add objects but no false alarms, so many of them would make every object seem surer than it is.
-        scenes += [scene for scene in self.scenes if scene.held_back and not scene.complete][:_PARTIAL_IMAGES]
-        scenes += self._masked(scenes, step.nodes)
-
-        def parse(scene: Scene) -> dict[str, calibration.HeldBack]:
-            tables = executor.candidates(self.scenes.picture(scene), SERIAL)[0].items()
-            return {node: calibration.HeldBack.of(scene, t, self.parameters.aspects[node]) for node, t in tables}
-
-        found = []
-        for result in self.workers.stream(parse, scenes):
-            found.append(result)
-            self.progress("calibrate", 0.8 * len(found) / len(scenes))
-        return found
-
-    def _masked(self, scenes: list[Scene], nodes: tuple[str, ...]) -> list[Scene]:
-        """Copies with the larger objects half hidden. Few real ones are, and beta would not get its due weight."""
-        masked, room = [], _MASKED_OBJECTS
-        for number, scene in reversed(list(enumerate(scenes))):
-            large = {n: [e for e in scene.examples.get(n, ()) if e.parts and e.pose[WIDTH] > _LARGE] for n in nodes}
-            if (boxes := [box_of(example) for group in large.values() for example in group]) and room > 0:
-                alter = functools.partial(covered, boxes=np.array(boxes), seed=self.seed + number)
-                masked.append(attrs.evolve(scene, complete=False, alter=alter, examples=defaultdict(list, large)))
-                room -= len(boxes)
-        return masked
-
     def _calibrate(self, step: Calibrate) -> None:
-        for node in step.nodes:
-            if not any(scene.held_back for scene, _ in self.scenes.examples(node)):
-                raise LabelError(f"{step.origin}: `{node}` is in too few images to hold some back for calibration")
-        found = self._candidates(step)
+        trials = Trials(self.plan, self.parameters, self.unseen, self.scenes, self.seed)
+        found = trials.run(step, self.workers, lambda done: self.progress("calibrate", 0.8 * done))
+        self.record.folds.extend(trials.folds)
         for node in step.nodes:
             images = [image[node] for image in found]
+            self.parameters.boxes.update(fit_boxes([miss for image in images for miss in image.misses]))
             weights = self.parameters.weights[node] = calibration.calibrate(images)
             real = [image for image in images if not image.scene.alter]
             written = processes_of(self.plan.inference, node)

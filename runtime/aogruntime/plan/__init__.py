@@ -1,20 +1,17 @@
-"""The plan: the only contract between the compiler and the runtime. Plain data, with no numerics."""
+"""The plan: the only contract between the compiler and the runtime. Plain data, with no numerics.
 
-from attrs import frozen
+`Plan` loads on first use: the linter reads only the tables here, and building every step's class would slow it.
+"""
 
-from aogruntime.plan.inference import InferenceStep
-from aogruntime.plan.training import TrainingStep
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from aogruntime.plan.whole import Plan as Plan
 
 
-@frozen
-class Plan:
-    """How to train a grammar and how to parse with it."""
+def __getattr__(name: str) -> object:
+    if name != "Plan":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from aogruntime.plan.whole import Plan
 
-    name: str
-    sources: dict[str, str]
-    """The text of the grammar and of those it uses, by file name."""
-    labels: dict[str, str]
-    """The label of each node that has one."""
-    passes: tuple[str, ...]
-    training: tuple[TrainingStep, ...]
-    inference: tuple[InferenceStep, ...]
+    return Plan

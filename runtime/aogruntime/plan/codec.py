@@ -13,7 +13,7 @@ from aogruntime.plan.training import ExampleSource, TrainingStep
 
 def converter() -> cattrs.Converter:
     converter = cattrs.Converter(detailed_validation=False)
-    configure_union_passthrough(Scalar, converter)
+    configure_union_passthrough(Scalar | None, converter)
     _register_measures(converter)
     for union in (ExampleSource, TrainingStep, InferenceStep):
         tag(converter, union)

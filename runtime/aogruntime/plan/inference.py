@@ -40,7 +40,7 @@ class Pyramid(Operator):
 class Channels(Operator):
     pyramid: Ref
     kind: str
-    """The kind of alpha that reads them."""
+    """The filter bank."""
 
 
 @frozen(kw_only=True)
@@ -56,6 +56,16 @@ class Scan(Operator):
     @property
     def exact(self) -> bool:
         return not self.early_rejection and not self.first_octave
+
+
+@frozen(kw_only=True)
+class Supply(Operator):
+    """Alpha from the boxes that the user gives under `name`."""
+
+    node: str
+    name: str
+    category: str | int | None
+    mirrored: bool = False
 
 
 @frozen(kw_only=True)
@@ -132,6 +142,18 @@ class Probe(Operator):
     at: Ref
     mirrored: bool = False
     detect: bool = True
+    reported: bool = False
+
+
+@frozen(kw_only=True)
+class Consult(Operator):
+    """`Probe` for a supplied node: the best of the user's boxes near each place."""
+
+    node: str
+    at: Ref
+    name: str
+    category: str | int | None
+    mirrored: bool = False
     reported: bool = False
 
 
@@ -253,9 +275,8 @@ class Compete(Operator):
     tables: tuple[Ref, ...]
 
 
-RigidStep = (
-    Pyramid | Channels | Scan | Suppress | Vote | Predict | Merge | Place | Match | Probe | Bind | Choose | Surround
-)
+_Proposing = Pyramid | Channels | Scan | Supply | Suppress | Vote | Predict | Merge
+RigidStep = _Proposing | Place | Match | Probe | Consult | Bind | Choose | Surround
 GeometricStep = Segments | Flats | Join | Unite | Sweep | Inspect
 InferenceStep = RigidStep | Pursue | GeometricStep | Compete
 

@@ -5,11 +5,21 @@ from attrs import frozen
 
 @frozen
 class Kind:
+    channels: str
     sweep: float
     """The range of tilts, in degrees, that one scanned angle covers."""
     side: int
-    """Without `size`, the window has the area of a square with this side."""
+    """Without `size`, the window has at most the area of a square with this side."""
+    cell: int = 2
+    """The window's sides are multiples of this."""
+    folded: bool = False
+    """It learns from every image, and is calibrated by folds."""
 
 
-KINDS = {"boosted": Kind(sweep=45, side=26), "active_basis": Kind(sweep=22.5, side=48)}
-DEFAULT_KIND = "boosted"
+KINDS = {
+    "boosted": Kind("gradients", sweep=45, side=26),
+    "template": Kind("gradients", sweep=30, side=56, cell=4, folded=True),
+    "active_basis": Kind("gabor", sweep=22.5, side=48),
+}
+UNDECIDED = KINDS["template"]
+"""How bare `alpha` is scanned. Training picks this kind or `boosted`, which reads the same channels at wider tilts."""

@@ -4,6 +4,8 @@ from attrs import frozen
 
 from aogruntime.plan.terms import Branch, Edge, Scalar, Step
 
+DEFAULT_PART_WIDTH = 0.35
+
 
 @frozen
 class FromLabel:
@@ -15,11 +17,26 @@ class FromLabel:
     """Keypoints that give the direction."""
     tilt_keypoints: tuple[str, ...]
     """Keypoints whose fit to their mean shape gives the tilt, if there is no axis."""
+    twin_keypoints: tuple[tuple[str, str], ...] = ()
+    """Pairs that mirror each other. They lie level at angle 0."""
+    optional: bool = False
+    """Its parents can place the node, so the data may lack the label."""
+
+
+@frozen
+class FromExternal:
+    """Another detector's boxes, unless labels have given the node examples."""
+
+    name: str
+    category: str | int | None
 
 
 @frozen
 class FromParent:
-    """One place in each example of the parent: at its keypoints, else at a labelled example, else at `at`."""
+    """One place in each example of the parent: at its keypoints, else at a labelled example, else latent.
+
+    A latent part starts at `at`, or else in the most informative region that its siblings leave.
+    """
 
     edge: Edge
     keypoints: tuple[str, ...]
@@ -28,6 +45,8 @@ class FromParent:
     width: float | None
     aspect: float
     angle: float
+    turns: bool = False
+    """Its angle is its own, not its parent's."""
 
 
 @frozen
@@ -48,13 +67,15 @@ class FromCases:
 
 @frozen
 class FromChoice:
-    """A case without a label of its own takes the Or-node's examples that no other case has."""
+    """A case without a label of its own takes the examples that `Cluster` gave it, or else those that no case has."""
 
     parent: str
     branch: Branch
+    own_shape: bool = False
+    """Other cases have other nodes."""
 
 
-ExampleSource = FromLabel | FromParent | AroundParts | FromCases | FromChoice
+ExampleSource = FromLabel | FromExternal | FromParent | AroundParts | FromCases | FromChoice
 
 
 @frozen(kw_only=True)
@@ -63,6 +84,36 @@ class Isolate(Step):
 
     node: str
     source: ExampleSource
+
+
+@frozen(kw_only=True)
+class Turn(Step):
+    """Find the angle of each example whose label does not give it."""
+
+    node: str
+    rotation: tuple[float, float]
+    mirrored: bool
+    """Some examples are mirror images of the others."""
+
+
+@frozen(kw_only=True)
+class Cluster(Step):
+    """Share an Or-node's examples among the cases that their labels do not tell apart."""
+
+    node: str
+    branches: tuple[Branch, ...]
+    regions: dict[str, tuple[tuple[float, float, float], ...]]
+    """For each case's node, the stated centre and width of its parts. They tell it from its mirror image."""
+
+
+@frozen(kw_only=True)
+class Settle(Step):
+    """Move a part's latent examples to where they look most alike."""
+
+    node: str
+    edges: tuple[Edge, ...]
+    size: tuple[int, ...] | None
+    tolerance: float
 
 
 @frozen(kw_only=True)
@@ -80,7 +131,8 @@ class FitAlpha(Step):
     """Train a detector on the node's isolated examples (sec. 4.3)."""
 
     node: str
-    kind: str
+    kind: str | None
+    """None leaves the choice to the data."""
     size: tuple[int, ...] | None
     options: dict[str, int]
     tolerance: float
@@ -159,4 +211,5 @@ class Weigh(Step):
     nodes: tuple[str, ...]
 
 
-TrainingStep = Isolate | Locate | FitAlpha | FitRelations | FitSwitch | Calibrate | FitBindings | FitPatch | Weigh
+RigidTraining = Isolate | Turn | Cluster | Settle | Locate | FitAlpha | FitRelations | FitSwitch | Calibrate
+TrainingStep = RigidTraining | FitBindings | FitPatch | Weigh

@@ -9,6 +9,9 @@ from aogruntime.arrays import Bytes, Floats, Ints
 from aogruntime.features import Features
 from aogruntime.workers import Workers
 
+FOLDS = 5
+"""The training images are dealt into so many folds. Fold 0 is the one that is held back, if any is."""
+
 
 @runtime_checkable
 class Terminal(Protocol):
@@ -20,6 +23,10 @@ class Terminal(Protocol):
 
     @property
     def features(self) -> Features: ...
+
+    @property
+    def smooth(self) -> bool:
+        """Its score falls off evenly round the true pose, so a pose can be refined by interpolation."""
 
     def scan(self, channels: Bytes, threshold: float, early_rejection: bool) -> tuple[Ints, Floats]:
         """The windows that score at least `threshold`, and their scores."""
@@ -56,6 +63,20 @@ class Samples(Protocol):
 
     def threshold(self, terminal: Terminal, lowest: float) -> float:
         """The score, at least `lowest`, at which a scan of held-back images raises few enough false alarms."""
+
+
+class FoldSamples(Protocol):
+    """Like `Samples`, but from every image and in the shared channels. Windows come with their folds."""
+
+    examples: int
+    random: np.random.Generator
+    workers: Workers
+
+    def positives(self, count: int) -> tuple[Bytes, Ints]: ...
+
+    def negatives(self, count: int) -> tuple[Bytes, Ints]: ...
+
+    def hard_negatives(self, terminal: Terminal, threshold: float, count: int, effort: float) -> tuple[Bytes, Ints]: ...
 
 
 Advance = Callable[[float], None]

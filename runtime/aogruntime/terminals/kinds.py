@@ -5,8 +5,9 @@ from importlib import import_module
 
 from aogruntime.terminals.active_basis.template import ActiveBasis
 from aogruntime.terminals.boosted.forest import Forest
+from aogruntime.terminals.template.filter import Template
 
-AnyTerminal = Forest | ActiveBasis
+AnyTerminal = Forest | ActiveBasis | Template
 
 
 def trainer(kind: str) -> Callable[..., tuple[AnyTerminal, float]]:

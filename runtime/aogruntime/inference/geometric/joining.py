@@ -24,7 +24,7 @@ LEAST_MEGAPIXELS = 0.25  # A smaller picture has the limits of one this size.
 _SPARED_PER_MEGAPIXEL = 600
 _DEAR = 15
 _SHORTLIST = 2  # Times `keep`.
-_PERFECT_FIT = 1.5  # A stated normal's log ratio at its mean.
+PERFECT_FIT = 1.5  # A stated normal's log ratio at its mean.
 _WORST_FIT = -8.0
 
 
@@ -144,7 +144,7 @@ class _Joiner:
         for relation in pattern.relations:
             if relation.normal:
                 misfit = ((bindings.column(relation.measure) - relation.normal[0]) / relation.normal[1]) ** 2 / 2
-                stated += np.nan_to_num(np.maximum(_PERFECT_FIT - misfit, _WORST_FIT))
+                stated += np.nan_to_num(np.maximum(PERFECT_FIT - misfit, _WORST_FIT))
         parts = {slot: Link(table, bindings.rows[slot]) for slot, table in self.tables.items() if slot in bindings.rows}
         return Figures(
             self.step.node,

@@ -16,6 +16,8 @@ class ActiveBasis:
     lambdas: Array
     log_z: Array
 
+    smooth = False
+
     def __attrs_post_init__(self) -> None:
         count = len(self.elements)
         if (self.elements.shape, self.lambdas.shape, self.log_z.shape) != ((count, 3), (count,), (count,)):

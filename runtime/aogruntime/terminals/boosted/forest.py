@@ -36,6 +36,7 @@ class Forest:
     """(trees,) int32: a scan drops a window whose running sum is below this."""
 
     features = Gradients()
+    smooth = False
 
     def __attrs_post_init__(self) -> None:
         if any(side < 2 or side % 2 for side in self.window):

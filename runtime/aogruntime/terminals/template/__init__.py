@@ -1,0 +1,1 @@
+"""`alpha template`: a regularised linear filter, for when examples are few."""
