@@ -108,7 +108,8 @@ class Results:
         """Of several files of the picture's name, the one whose folders agree longest is meant."""
         if image_id is None and self.uses_ids:
             raise AogError(f"{self.path} names pictures by `image_id`, so give the labels that have those ids")
-        namesakes, own = self._by_name.get(picture.name.casefold(), {}), picture.absolute().parts[::-1]
+        namesakes: Mapping[str, list[Item]] = self._by_name.get(picture.name.casefold(), {})
+        own = picture.absolute().parts[::-1]
         shared = {name: sum(takewhile(bool, map(eq, Path(name).parts[::-1], own))) for name in namesakes}
         best = [name for name, length in shared.items() if length == max(shared.values())]
         if len(best) > 1:

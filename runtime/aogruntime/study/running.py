@@ -124,7 +124,7 @@ class Study:
         data, random = self.data, np.random.default_rng(self.seed)
         seen = gather_scenes(data.complete, data.partial, data.background, random).all
         test = [
-            attrs.evolve(each, held_back=True) for each in gather_scenes(data.test, data.partial_test, None, random)
+            attrs.evolve(each, fold=0) for each in gather_scenes(data.test, data.partial_test, None, random)
         ]
         self._notes += [note for each in Scenes([*seen, *test]).sets for note in each.notes]
         if not any(scene.complete for scene in test):
