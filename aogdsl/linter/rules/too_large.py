@@ -1,7 +1,7 @@
 """A grammar is past a limit.
 
 It may nest 32 nodes deep and use 100 other grammars. One parse may hold 5,000 nodes, counting a shared node each time.
-A geometric node may have 12 parts, in 256 permitted subsets.
+A geometric node may have 12 parts, in 256 permitted subsets, and 300 statements of measures.
 """
 
 from graphlib import TopologicalSorter
@@ -13,6 +13,7 @@ from aogdsl.linter.rules import Finding, Findings
 
 MAX_DEPTH = 32
 MAX_PARSE_NODES = 5000
+MAX_MEASURES = 300
 
 BAD = "find N0\n" + "".join(f"and N{k} {{ part inner: N{k + 1} }}\n" for k in range(40)) + "terminal N40 { alpha }"
 BAD_IN_SHORT = """
@@ -31,6 +32,8 @@ def check(grammar: Grammar) -> Findings:
     for node in grammar.nodes.values():
         if node.name in grammar.geometric and is_too_large(node):
             yield Finding(node, f"`{node.name}` has too many subsets of parts to join", "group the parts into nodes")
+        if len(node.lets) + len(node.requires) + len(node.measured) > MAX_MEASURES:
+            yield Finding(node, f"`{node.name}` has over {MAX_MEASURES} statements of measures")
     depth: dict[str, int] = {}
     size: dict[str, int] = {}
     graph = {name: [child.name for child in node.children] for name, node in sound(grammar).nodes.items()}
