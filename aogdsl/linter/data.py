@@ -21,7 +21,8 @@ def read(labels: Labels | Iterable[Labels]) -> list[LabelSet]:
 class Data:
     def __init__(self, grammar: Grammar, sets: list[LabelSet]) -> None:
         self.grammar = grammar
-        self.used = [grammar.nodes[name] for name in Reach(grammar).used()]
+        self.reach = Reach(grammar)
+        self.used = [grammar.nodes[name] for name in self.reach.used()]
         self.found = [grammar.nodes[name] for name in dict.fromkeys(found.name for found in grammar.find)]
         self.by_label: dict[str, list[Annotation]] = {}
         for annotation in (each for labels in sets for image in labels.images for each in image.annotations):
@@ -52,12 +53,18 @@ class Data:
 
     def needs_its_label(self, node: Node) -> bool:
         """Training places other parts by `at` or by keypoints, or finds them within a labelled figure."""
-        slots, choices = self.grammar.slots_of(node.name), self.grammar.choices_of(node.name)
-        if any(node is found for found in self.found):
-            return True
         if node.name in self.grammar.geometric:
-            return False
-        return bool(choices) or not slots or any(part.at is None and not part.keypoints for _, part in slots)
+            return any(node is found for found in self.found)
+        slots = self.grammar.slots_of(node.name)
+        is_placed = all((part.at or part.keypoints) and not isinstance(parent.label, Around) for parent, part in slots)
+        return not (slots and is_placed) and node.alpha_kind != "external"
+
+    def aspect(self, name: str) -> float | None:
+        """The usual height over width of the node's examples. A case without a label has its Or-node's."""
+        choices = (self.examples(choice.name) for choice, _ in self.grammar.choices_of(name))
+        examples = self.examples(name) or next(filter(None, choices), [])
+        shapes = sorted(each.box[3] / each.box[2] for each in examples if min(each.box[2:]) > 0)
+        return shapes[len(shapes) // 2] if shapes else None
 
     def widths(self, name: str) -> list[float]:
         """Of the node's examples, from the smallest. The box of one that turns says less, so its longer side counts."""

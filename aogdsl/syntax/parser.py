@@ -227,7 +227,8 @@ class _Parser:
         if len(self.problems) >= MAX_ERRORS:
             raise _GivenUp
         accepted = self._feed(start, rule, error)[0].accepts() if error > start else {END}
-        self.problems.append(unexpected(self.tokens[error], accepted, rule, hint))
+        opener = self.words[start] if error > start else ""
+        self.problems.append(unexpected(self.tokens[error], accepted, rule, opener, hint))
 
     def _may_follow(self, value: tree.Syntax, at: int) -> bool:
         """Whether a statement really ends here. What else follows on its line may have been meant as more of it."""

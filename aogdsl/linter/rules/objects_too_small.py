@@ -1,7 +1,7 @@
 """Over a fifth of the labelled objects are smaller than the grammar can find.
 
 A scan finds objects from its window's width up. Parts reach no smaller ones, but context does. A window that is not
-stated follows the data, down to 8 px.
+stated follows the data, down to the area of a square of 22 px.
 """
 
 import bisect
@@ -10,15 +10,14 @@ import math
 from typing import TYPE_CHECKING
 
 from aogdsl.ir import Around, Grammar
-from aogdsl.ir.reach import Reach
 from aogdsl.linter.rules import Finding, Findings
+from aogdsl.linter.windows import least_width, scanning_alpha
 
 if TYPE_CHECKING:
     from aogdsl.linter.data import Data
 
 SEVERITY = "warning"
 _MOST_MISSED = 0.2
-_SMALLEST_WINDOW = 8
 _SLACK = 0.85  # A scan also finds what is a little smaller than its window.
 BAD = """
 find Mug
@@ -31,14 +30,14 @@ terminal Mug { label "mug"  alpha active_basis(size = 40px) }
 
 
 def check_data(grammar: Grammar, data: "Data") -> Findings:
-    reach = Reach(grammar)
+    reach = data.reach
 
     @functools.cache
     def from_below(name: str) -> float:
         node = grammar.nodes[name]
         widths = [from_below(case.node.name) for case in node.cases]
         if node.alpha:
-            widths.append(node.alpha.size[0] if node.alpha.size else _SMALLEST_WINDOW)
+            widths.append(least_width(node.alpha, data.aspect(name) or 1) if scanning_alpha(node) else 0)
         by_parts = sorted(from_below(part.node.name) / (part.size or (1,))[0] for part in reach.voters(node))
         return min([*widths, *by_parts[node.min_parts - 1 :]], default=math.inf)
 
@@ -55,5 +54,5 @@ def check_data(grammar: Grammar, data: "Data") -> Findings:
             widths = data.widths(node.name)
             if (missed := bisect.bisect_left(widths, _SLACK * least)) > _MOST_MISSED * len(widths):
                 message = f"{missed:,} of {len(widths):,} examples of `{node.name}` are narrower than {least:.0f}px"
-                hint = "give it a smaller window, or parse with `--min-size`"
+                hint = "state a smaller window, as in `template(size = 12px)`, or parse with `--min-size`"
                 yield Finding(node.alpha or node, f"{message}, the least that can be found", hint)

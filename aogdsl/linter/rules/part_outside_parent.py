@@ -6,7 +6,7 @@ window or the labels give its shape, it is taken to be up to three times as tall
 
 from typing import TYPE_CHECKING
 
-from aogdsl.ir import Around, Grammar, Node, Part
+from aogdsl.ir import Grammar, Node, Part
 from aogdsl.linter.rules import Finding, Findings, own
 
 if TYPE_CHECKING:
@@ -49,9 +49,8 @@ def check(grammar: Grammar) -> Findings:
 
 def check_data(grammar: Grammar, data: "Data") -> Findings:
     for node in data.used:
-        shapes = sorted(each.box[3] / each.box[2] for each in data.examples(node.name) if each.box[2] > 0)
-        if shapes and not node.rotation and not isinstance(node.label, Around):
-            yield from (_outside(node, part) for part in node.parts if _is_outside(part, shapes[len(shapes) // 2]))
+        if (aspect := data.aspect(node.name)) and not node.rotation:
+            yield from (_outside(node, part) for part in node.parts if _is_outside(part, aspect))
 
 
 def _stated_aspect(node: Node) -> float:

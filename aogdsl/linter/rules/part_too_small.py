@@ -1,7 +1,8 @@
 """A part is too small to be seen, unless its object is over 300 px wide or, with `--data`, in any of the examples.
 
 A part counts only where it is at least 0.55 times as wide as its detector's window. Below that it is `predicted`, and
-adds nothing to the score. The sizes of nested parts multiply. A window that is not stated is taken to be 16 px.
+adds nothing to the score. The sizes of nested parts multiply. A window that is not stated counts as the least
+that training would choose.
 """
 
 from collections.abc import Iterator
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING
 from aogdsl.ir import Grammar, Node, Part
 from aogdsl.ir.reach import children_first
 from aogdsl.linter.rules import Finding, Findings, own
+from aogdsl.linter.windows import least_width, scanning_alpha
 
 if TYPE_CHECKING:
     from aogdsl.linter.data import Data
@@ -19,7 +21,6 @@ SEVERITY = "warning"
 RELIES_ON = own()
 SMALLEST_VISIBLE = 0.55
 _LARGE_OBJECT = 300
-_SMALL_WINDOW = 16
 BAD = """
 find Mug
 and Mug {
@@ -66,6 +67,9 @@ def _least_widths(grammar: Grammar) -> Iterator[tuple[Part, Node, float]]:
         for name, own_share in (*inner, *((case.node.name, share) for case in node.cases)):
             shares[name] = max(shares.get(name, (0.0, "")), (own_share, found))
         for part in node.parts:
-            if part.size and (alpha := grammar.nodes[part.node.name].alpha) and node.name not in grammar.geometric:
-                window = alpha.size[0] if alpha.size else _SMALL_WINDOW
-                yield part, grammar.nodes[found], SMALLEST_VISIBLE * window / (share * part.size[0])
+            if (
+                part.size
+                and (alpha := scanning_alpha(grammar.nodes[part.node.name]))
+                and node.name not in grammar.geometric
+            ):
+                yield part, grammar.nodes[found], SMALLEST_VISIBLE * least_width(alpha) / (share * part.size[0])

@@ -1,14 +1,15 @@
-"""An `active_basis` window is smaller than the papers' Gabor filter, of 17 px.
+"""A detector's window is smaller than the filters that fill it.
 
-Filters shrink with the window, but only down to 7 px, so there is room for just a few elements, and each reads mostly
-what lies round the object. For small objects, use another kind of alpha.
+`active_basis` needs the 17 px of the papers' Gabor filter. Its filters shrink with the window, but only down to 7 px.
+`template` and `boosted` need 12 and 10 px. In less, there is room for just a few features, and each reads mostly what
+lies round the object. To find smaller objects, parse with `--min-size`.
 """
 
 from aogdsl.ir import Grammar
 from aogdsl.linter.rules import Finding, Findings
 
 SEVERITY = "warning"
-PAPER_FILTER = 17
+_LEAST_SIDE = {"active_basis": 17, "template": 12, "boosted": 10}
 BAD = """
 find Cup
 terminal Cup { label "cup"  alpha active_basis(size = 12px) }
@@ -21,6 +22,7 @@ terminal Cup { label "cup"  alpha active_basis(size = 40px) }
 
 def check(grammar: Grammar) -> Findings:
     for node in grammar.nodes.values():
-        if node.alpha and node.alpha.kind == "active_basis" and node.alpha.size and min(node.alpha.size) < PAPER_FILTER:
-            message = f"a window of {min(node.alpha.size)}px is smaller than a Gabor filter of {PAPER_FILTER}px"
-            yield Finding(node.alpha, message, "make it 32px or more, or write bare `alpha`")
+        least = _LEAST_SIDE.get(node.alpha_kind or "", 0)
+        if node.alpha and node.alpha.size and (side := min(node.alpha.size)) < least:
+            message = f"a window of {side}px is too small for the filters of `{node.alpha.kind}`"
+            yield Finding(node.alpha, message, f"make it at least {least}px, or leave `size` out")

@@ -40,7 +40,7 @@ def check_data(grammar: Grammar, data: "Data") -> Findings:
             continue
         needed: list[tuple[Located, str]] = [(node, name) for name in node.axis or ()]
         for part in node.parts:
-            if part.at is None and not data.examples(part.node.name):
+            if part.at is None and not data.reach.labelled(part.node.name):
                 needed += [(part, name) for name in part.keypoints]
         known = [quoted(name) for name in sorted(present)]
         for place, name in needed:

@@ -1,6 +1,7 @@
 """No annotation has the label that a node needs, or none has its attributes.
 
-A part that `at` or `keypoints` places does not need its label, and neither does a part of a geometric node.
+A part that `at` or `keypoints` places does not need its label, and neither does a part of a geometric node or an
+`external` one.
 """
 
 from typing import TYPE_CHECKING

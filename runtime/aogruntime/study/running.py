@@ -123,9 +123,7 @@ class Study:
         """Training's own scenes and examples, with the test scenes added as if they were held back."""
         data, random = self.data, np.random.default_rng(self.seed)
         seen = gather_scenes(data.complete, data.partial, data.background, random).all
-        test = [
-            attrs.evolve(each, fold=0) for each in gather_scenes(data.test, data.partial_test, None, random)
-        ]
+        test = [attrs.evolve(each, fold=0) for each in gather_scenes(data.test, data.partial_test, None, random)]
         self._notes += [note for each in Scenes([*seen, *test]).sets for note in each.notes]
         if not any(scene.complete for scene in test):
             raise LabelError("a study needs test pictures in which every object is labelled")
