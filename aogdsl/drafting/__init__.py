@@ -20,8 +20,7 @@ from aogruntime.errors import LabelError
 from aogruntime.labels import LabelSet
 from aogruntime.labels.pages import printable
 from aogruntime.labels.reading import read_labels
-from aogruntime.labels.shapes import AXIS
-from aogruntime.learning.alignment import fit_turned_boxes, usual_aspect
+from aogruntime.learning.alignment import usual_aspect
 from aogruntime.learning.scenes import Example, Scene, Scenes
 
 _MOST_PICTURES = 1000

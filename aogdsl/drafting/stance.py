@@ -92,6 +92,7 @@ def _mirrored(shapes: Floats, lengthwise: Floats) -> Floats:
 def from_looks(node: Node, members: Members, scenes: Scenes, may_mirror: bool) -> None:
     """Lets training's own steps turn and mirror copies of the examples, and keeps what makes them more alike."""
     random, name, before = np.random.default_rng(0), node.words, _likeness(members, scenes)
+    aligned = members  # A slight tilt needs no `rotation`, but would pass for facing left and right.
     for reach in (ANY, _USUAL_RANGE):
         turned = _on_trial(name, members, scenes)
         turn(Turn(origin="", node=name, rotation=(-reach, reach), mirrored=False), scenes, random)
@@ -100,12 +101,14 @@ def from_looks(node: Node, members: Members, scenes: Scenes, may_mirror: bool) -
         needed = max(_GAIN_OF_ANY * before, before + _CHANCE) if reach == ANY else before + _GAIN * (1 - before)
         if (tilt == ANY) == (reach == ANY) and (after := _likeness(turned, scenes)) > needed:
             node.tilt, node.remarks["rotation"] = tilt, "They look more alike when turned. Training finds each angle."
-            before = after
-            _adopt(members, turned)
+            before, aligned = after, turned
+            if tilt:
+                for (_, example), (_, copy) in zip(members, turned, strict=True):
+                    example.pose, example.aspect = copy.pose, copy.aspect
             break
     if not may_mirror:
         return
-    faced = _on_trial(name, members, scenes)
+    faced = _on_trial(name, aligned, scenes)
     branches = Branch("plain", name, False), Branch("mirrored", name, True)
     cluster(Cluster(origin="", node=name, branches=branches, regions={}), scenes, random)
     for _, example in faced:
@@ -113,7 +116,8 @@ def from_looks(node: Node, members: Members, scenes: Scenes, may_mirror: bool) -
     share = np.mean([example.case == "mirrored" for _, example in faced])
     if min(share, 1 - share) >= _FEWEST_FACING and _likeness(faced, scenes) > before + _GAIN * (1 - before):
         node.two_way = True
-        _adopt(members, faced)
+        for (_, example), (_, copy) in zip(members, faced, strict=True):
+            example.pose[poses.HAND] = copy.pose[poses.HAND]
 
 
 def _on_trial(name: str, members: Members, scenes: Scenes) -> Members:
@@ -124,11 +128,6 @@ def _on_trial(name: str, members: Members, scenes: Scenes) -> Members:
     for scene, example in copies:
         scene.examples[name].append(example)
     return copies
-
-
-def _adopt(members: Members, copies: Members) -> None:
-    for (_, example), (_, copy) in zip(members, copies, strict=True):
-        example.pose, example.aspect = copy.pose, copy.aspect
 
 
 def _likeness(members: Members, scenes: Scenes) -> float:
