@@ -153,14 +153,15 @@ def test_keypoints_that_say_little(spots):
     assert 0 < len(drafted(labelled([[thing("x", 0, 90, **spots)]] * 3)).nodes["X"].parts) <= 8
 
 
-def test_the_command(aog, robot_labels, tmp_path):
-    status, text, _ = aog("init", robot_labels)
-    assert (status, text) == (0, draft(robot_labels))
-    assert aog("init", robot_labels, "-o", tmp_path / "a.aog")[0] == 0
-    assert aog("lint", tmp_path / "a.aog", "--data", robot_labels)[:2] == (0, "")
+def test_the_command(aog, tmp_path):
+    labels = toys.write_coco(tmp_path, (toys.flag_scene(seed, True) for seed in range(12)))
+    status, text, _ = aog("init", labels)
+    assert (status, text) == (0, draft(labels))
+    assert aog("init", labels, "-o", tmp_path / "a.aog")[0] == 0
+    assert aog("lint", tmp_path / "a.aog", "--data", labels)[:2] == (0, "")
     (tmp_path / "a.aog").write_text("mine")
-    assert aog("init", robot_labels, "-o", tmp_path / "a.aog")[0] == 2 and (tmp_path / "a.aog").read_text() == "mine"
-    status, _, message = aog("init", robot_labels, "--find", "hed")
-    assert status == 2 and 'It has "head" (120)' in message
+    assert aog("init", labels, "-o", tmp_path / "a.aog")[0] == 2 and (tmp_path / "a.aog").read_text() == "mine"
+    status, _, message = aog("init", labels, "--find", "flog")
+    assert status == 2 and 'It has "flag" (12)' in message
     (tmp_path / "none.json").write_text('{"images": []}')
     assert "no boxes" in aog("init", tmp_path / "none.json")[2]
