@@ -88,6 +88,8 @@ def _lines(measurements: list[Measurement], layout: _Layout, people: dict[Settin
             axes.set(
                 title=title, xlabel="% of examples unrecognisable" if by_share else "size in px", ylim=(-0.02, 1.02)
             )
+            if members[0].setting.experiment == "figures":  # Figures are hard to tell from each other.
+                axes.set_ylim(top=1.1 * axes.dataLim.ymax + 0.02)
             if own_legends:  # Subsets often lie close together.
                 axes.set_ylim(bottom=min(each.normalised.interval[0] for each in measurements) - 0.02)
                 axes.legend(
