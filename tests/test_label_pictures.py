@@ -75,6 +75,8 @@ def test_a_folder_with_several_sets_or_none(tmp_path):
     write(tmp_path, {"train.json": coco(), "test.json": coco()})
     with pytest.raises(LabelError, match=r"several sets of labels \(test.json, train.json\)"):
         read_labels(tmp_path)
+    with pytest.raises(LabelError, match=r"train\.json: not valid JSON"):
+        read_labels(write(tmp_path, {"train.json": "{"}).parent)
 
 
 @pytest.mark.parametrize(
@@ -100,6 +102,17 @@ def test_yolo_splits_are_kept_apart(layout, settings, tmp_path):
     for path in (pictures, rows, "valid.txt"):
         plate, wall = (image.annotations for image in read_labels(tmp_path / path).images)
         assert (plate[0].category, plate[0].box, wall) == ("plate", approx(BOX), ())
+
+
+def test_voc_and_cvat_splits_are_kept_apart(tmp_path):
+    lists = {"voc/ImageSets/Main/Train.txt": "a\r\n", "voc/ImageSets/Main/val.txt": "b\n"}
+    write(tmp_path, lists | {f"voc/Annotations/{name}.xml": voc(PLATE, name=f"{name}.png") for name in "ab"})
+    for folder in ("voc", "voc/Annotations"):
+        assert [names(read_labels(tmp_path / folder, use)) for use in ("train", "test")] == [["a.png"], ["b.png"]]
+    wanted = [picture(tmp_path / f"images/{subset}/a.png") for subset in ("Train", "Test")]
+    images = "".join(f'<image name="a.png" subset="{each.parent.name}"/>' for each in wanted)
+    file = write(tmp_path, {"cvat.xml": f"<annotations>{images}</annotations>"})
+    assert [image.path for use in ("train", "test") for image in read_labels(file, use).images] == wanted
 
 
 def test_yolo_files_beside_their_pictures(tmp_path):

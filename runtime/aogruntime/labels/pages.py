@@ -47,6 +47,7 @@ class Page:
     size: tuple[int, int] | None
     id: int | str | None = None
     picture: Path | None = None
+    split: str | None = None
     shapes: list[Annotation] = Factory(list)
     points: list[Points] = Factory(list)
 

@@ -13,7 +13,7 @@ from aogruntime.labels.finishing import finish
 from aogruntime.labels.formats import coco, cvat, dlib, label_studio, labelme, voc
 from aogruntime.labels.formats.yolo_layout import SETTINGS, has_rows, read_yolo
 from aogruntime.labels.pages import Pages
-from aogruntime.labels.splits import Purpose, one_split
+from aogruntime.labels.splits import Purpose, files_of_one_split, listed_splits, one_split
 
 _FOR_ONE_PICTURE = voc, labelme
 _FOR_A_SET = coco, cvat, dlib, label_studio
@@ -30,6 +30,7 @@ def read_labels(path: str | os.PathLike[str], purpose: Purpose = "train") -> Lab
     path = Path(path)
     try:
         pages = _read_folder(path, purpose) if path.is_dir() else _read_file(path, purpose)
+        pages.all = one_split(pages.all, lambda page: page.split, lambda page: page.names[-1], purpose, pages)
         return finish(path, pages)
     except OSError as error:
         raise LabelError(f"{error.filename or path}: {error.strerror}") from None
@@ -67,7 +68,7 @@ def _read_file(file: Path, purpose: Purpose) -> Pages:
 def _read_folder(folder: Path, purpose: Purpose) -> Pages:
     """A folder means its files for single pictures, since other labels in it can be given by their own name."""
     pages, whole_sets, faults = Pages(folder), [], []
-    for file in one_split(find_files(folder, _DOCUMENTS), folder, purpose, pages):
+    for file in files_of_one_split(find_files(folder, _DOCUMENTS), folder, purpose, pages):
         try:
             document = documents.parse(file)
             if (reader := _reader(document)) in _FOR_ONE_PICTURE and reader:
@@ -77,11 +78,16 @@ def _read_folder(folder: Path, purpose: Purpose) -> Pages:
         except LabelError as error:
             faults.append(error)
             pages.note("files that cannot be read, skipped", str(error).replace(str(file), pages.name(file)))
+    listed = listed_splits(folder)
+    for page in pages.all:
+        page.split = listed.get(page.file.stem)
     rows = [file for file in find_files(folder, {".txt"}) if has_rows(file)] if pages.all or whole_sets else []
     if not pages.all and len(whole_sets) > 1:
-        listed = ", ".join(map(pages.name, whole_sets[:5])) + ", ..." * (len(whole_sets) > 5)
-        raise LabelError(f"{folder}: it holds several sets of labels ({listed}); give the one that is meant")
+        names = ", ".join(map(pages.name, whole_sets[:5])) + ", ..." * (len(whole_sets) > 5)
+        raise LabelError(f"{folder}: it holds several sets of labels ({names}); give the one that is meant")
     if not pages.all and whole_sets:
+        if faults:  # The broken file may be the set that was meant.
+            raise faults[0]
         document = documents.parse(file := whole_sets.pop())
         (_reader(document) or coco).read(document, file, pages)
     elif not pages.all and not read_yolo(folder, purpose, pages):

@@ -7,6 +7,7 @@ from xml.etree.ElementTree import Element
 from aogruntime.labels import Annotation, Point, shapes
 from aogruntime.labels.documents import as_written, is_xml, line_of, texts
 from aogruntime.labels.pages import Page, Pages, Points, blaming, printable
+from aogruntime.labels.splits import split_named
 from aogruntime.plan.terms import Scalar
 
 _CORNERS = "xtl", "ytl", "xbr", "ybr"
@@ -26,7 +27,14 @@ def read(root: Element, file: Path, pages: Pages) -> None:
     for image in root.iterfind("image"):
         with blaming(f"{file}: {line_of(image)}, <image>"):
             size = shapes.stated_size(image.get("width"), image.get("height"))
-            page = pages.add(file, (image.attrib["name"],), size, int(image.attrib["id"]) if image.get("id") else None)
+            name, subset = image.attrib["name"], image.get("subset", "")  # A project's export has a folder for each.
+            page = pages.add(
+                file,
+                (f"{subset}/{name}" if subset else name,),
+                size,
+                int(image.attrib["id"]) if image.get("id") else None,
+            )
+        page.split = split_named(subset)
         for element in image:
             _add(element, element, page, pages)
 

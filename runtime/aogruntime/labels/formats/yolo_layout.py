@@ -12,7 +12,7 @@ from aogruntime.images import SUFFIXES
 from aogruntime.labels.formats import yolo
 from aogruntime.labels.locating import above, as_stored, entries, plain, steps
 from aogruntime.labels.pages import Pages
-from aogruntime.labels.splits import PREFERRED, Purpose, one_split, split_named
+from aogruntime.labels.splits import PREFERRED, Purpose, files_of_one_split, split_named
 
 SETTINGS = ".yaml", ".yml"
 _ROW = re.compile(rb"(\xef\xbb\xbf)?(\s|#.*\n)*\d[\d.]*([ \t]+[-+\d.,eE]+){4}")
@@ -100,7 +100,7 @@ def _in_folder(folder: Path, purpose: Purpose, pages: Pages) -> Pairs:
     files = [file for file in find_files(folder, {".txt"}) if not yolo.is_name_list(file)]
     if not any(map(has_rows, files)):
         return []
-    return _paired(one_split(files, folder, purpose, pages), pages, with_background=True)
+    return _paired(files_of_one_split(files, folder, purpose, pages), pages, with_background=True)
 
 
 def _paired(files: list[Path], pages: Pages, with_background: bool) -> Pairs:
