@@ -85,6 +85,7 @@ def test_a_folder_with_several_sets_or_none(tmp_path):
         ("{split}/{kind}", "train: ../train/images\nval: /Users/x/set/valid/images\ntest: ../test/images"),
         ("{kind}/{split}", "path: ../datasets/set\ntrain: images/train\nval: [images/valid]"),
         ("{kind}/{split}", "train: train.txt\nValidation: valid.txt"),
+        ("{kind}/{split}", "train: /\nval: .."),
         ("{kind}/{split}", "train: /x/y\nval: /x/z"),
     ],
 )

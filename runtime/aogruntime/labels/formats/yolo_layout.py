@@ -175,7 +175,8 @@ def _of_settings(file: Path, purpose: Purpose, pages: Pages) -> Pairs:
         if split := isinstance(key, str) and split_named(key):
             # Of `train/images`, the tail `images` alone might be any split's.
             found = (_nearby(each, roots, min(len(steps(each)), 2 - each.endswith(".txt"))) for each in stored if each)
-            splits[split] = [source for source in found if source]
+            # A folder above the settings, such as `/`, would be searched to its depths for other sets' labels.
+            splits[split] = [each for each in found if each and each.resolve() not in file.resolve().parent.parents]
     if not (chosen := next((split for split in PREFERRED[purpose] if splits.get(split)), None)):
         return _in_folder(file.parent, purpose, pages)
     for split in splits:
