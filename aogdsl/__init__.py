@@ -19,10 +19,14 @@ if TYPE_CHECKING:
     from aogdsl.ir.loading import load as load
     from aogdsl.ir.loading import loads as loads
     from aogdsl.linter import lint as lint
+    from aogdsl.linter import lint_text as lint_text
+    from aogdsl.linter.fixing import fix_text as fix_text
     from aogdsl.models import load_model as load_model
     from aogdsl.pictures import show as show
     from aogdsl.sampling import Samples as Samples
     from aogdsl.sampling import sample as sample
+    from aogdsl.studying import study as study
+    from aogdsl.syntax.formatter import format_text as format_text
     from aogdsl.training import train as train
     from aogruntime.drawing.figures import sketch as sketch
     from aogruntime.drawing.parses import draw as draw
@@ -37,6 +41,7 @@ if TYPE_CHECKING:
     from aogruntime.model import Model as Model
     from aogruntime.plan import Plan as Plan
     from aogruntime.sampling import Sample as Sample
+    from aogruntime.study.design import Design as Design
 
 _HOMES = {
     "aogdsl.compiler": ["compile"],
@@ -44,10 +49,13 @@ _HOMES = {
     "aogdsl.evaluating": ["evaluate"],
     "aogdsl.ir": ["Grammar"],
     "aogdsl.ir.loading": ["load", "loads"],
-    "aogdsl.linter": ["lint"],
+    "aogdsl.linter": ["lint", "lint_text"],
+    "aogdsl.linter.fixing": ["fix_text"],
     "aogdsl.models": ["load_model"],
     "aogdsl.pictures": ["show"],
     "aogdsl.sampling": ["Samples", "sample"],
+    "aogdsl.studying": ["study"],
+    "aogdsl.syntax.formatter": ["format_text"],
     "aogdsl.training": ["train"],
     "aogruntime.drawing.figures": ["sketch"],
     "aogruntime.drawing.parses": ["draw"],
@@ -60,6 +68,7 @@ _HOMES = {
     "aogruntime.model": ["Model"],
     "aogruntime.plan": ["Plan"],
     "aogruntime.sampling": ["Sample"],
+    "aogruntime.study.design": ["Design"],
 }
 _HOME_OF = {name: module for module, names in _HOMES.items() for name in names}
 

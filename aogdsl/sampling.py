@@ -21,6 +21,9 @@ class Samples:
     def __init__(self, sampler: Sampler, count: int, seed: int) -> None:
         self._sampler, self._count, self._seed = sampler, count, seed
 
+    def __repr__(self) -> str:
+        return f"<{self._count} samples of {self._sampler.graph.name}, seed {self._seed}>"
+
     def __len__(self) -> int:
         return self._count
 

@@ -19,6 +19,7 @@ from aogruntime.drawing.layers import arranged
 from aogruntime.drawing.likeness import likeness
 from aogruntime.parameters import Placement
 from aogruntime.structure.planned import planned_graph
+from aogruntime.terminals.template.filter import Template
 
 SVG = "{http://www.w3.org/2000/svg}"
 ROBOT = toys.GRAMMARS / "robot.aog"
@@ -149,3 +150,14 @@ def test_the_command_refuses(aog, tmp_path, text, output, cause):
 def test_drawing_a_grammar_imports_no_numerics():
     script = "import sys, aogdsl; aogdsl.show(aogdsl.load('face')); sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
+
+
+def test_the_manual_shows_the_face_grammar(golden):
+    golden(Path(__file__).parents[1] / "docs/face.svg", aogdsl.show(aogdsl.load("face")).svg)
+
+
+def test_a_linear_template_is_drawn_with_its_edges():
+    weights = np.zeros((8, 4, 6), np.int32)
+    weights[0, 1, 2] = 100  # A gradient across, which is an upright edge.
+    drawn = svg.Drawing.of(learned.template_picture(Template(weights, 1.0, 0.0)), "").svg
+    assert [bar.get("points") for bar in elements(drawn, "polyline")] == ["55.0,22.0 55.0,44.0"]

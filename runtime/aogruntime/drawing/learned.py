@@ -8,15 +8,19 @@ import numpy as np
 from PIL import Image
 
 from aogruntime import poses
-from aogruntime.arrays import Bytes, Floats
+from aogruntime.arrays import Array, Bytes, Floats
 from aogruntime.drawing import svg
+from aogruntime.drawing.likeness import likeness
 from aogruntime.drawing.svg import FAINT, INK, RELATION, RULE, Piece, polyline, short, tag, text
+from aogruntime.features.gradients import ORIENTATIONS
 from aogruntime.parameters import Parameters, Placement
 from aogruntime.plan.terms import relation_key
 from aogruntime.poses import Poses
 from aogruntime.scorers import Curve
 from aogruntime.structure import Vertex
+from aogruntime.terminals import Terminal
 from aogruntime.terminals.active_basis.template import ActiveBasis
+from aogruntime.terminals.template.filter import BLOCK, Template
 
 DEVIATIONS = 2
 _TEMPLATE, _LAYOUT = 132.0, 230.0  # The longer side of each, on the page.
@@ -37,24 +41,29 @@ def gray_picture(pixels: Bytes) -> Piece:
     return Piece(width, height, tag("image", width=width, height=height, href=address))
 
 
-def basis_sketch(template: ActiveBasis) -> Piece:
-    """Each element as a bar, the heavier the darker."""
-    zoom = _TEMPLATE / max(template.window)
-    width, height = (zoom * side for side in template.window)
-    reach = (
-        template.features.size
-        * zoom
-        / 2.5
-        * np.exp(1j * np.pi * (template.elements[:, 0] / template.orientations + 0.5))
-    )
-    centres = (template.elements[:, 1:] + 0.5) @ (1j, 1) * zoom
-    bars = (
-        polyline([(end.real, end.imag) for end in (centre - arm, centre + arm)], INK, opacity=f"{share:.2f}")
-        for centre, arm, share in zip(
-            centres, reach, template.lambdas / max(template.lambdas.max(initial=0), 1e-9), strict=True
-        )
-    )
-    inside = tag("svg", tag("g", "".join(bars), stroke_width=2.5, stroke_linecap="round"), width=width, height=height)
+def template_picture(terminal: Terminal) -> Piece:
+    if isinstance(terminal, ActiveBasis):
+        normals, centres = terminal.elements[:, 0] / terminal.orientations, (terminal.elements[:, 1:] + 0.5) @ (1j, 1)
+        return _bars(terminal.window, centres, normals, 0.8 * terminal.features.size, terminal.lambdas)
+    picture = gray_picture(likeness(terminal))
+    if not isinstance(terminal, Template):
+        return picture
+    edges = terminal.weights[:ORIENTATIONS]
+    bins, rows, cols = np.nonzero(edges > 0.15 * edges.max())
+    centres = BLOCK * (cols + 0.5 + 1j * (rows + 0.5))
+    bars = _bars(terminal.window, centres, bins / ORIENTATIONS, BLOCK, edges[bins, rows, cols] ** 1.5)
+    return svg.flow([picture, bars], math.inf, 4)
+
+
+def _bars(window: tuple[int, int], centres: Array, normals: Floats, length: float, weights: Floats) -> Piece:
+    """Edges in a window, the heavier the darker. Their normals are in half turns."""
+    zoom = _TEMPLATE / max(window)
+    width, height = (zoom * side for side in window)
+    arms = length / 2 * np.exp(1j * np.pi * (normals + 0.5))
+    ends = zoom * np.column_stack([centres - arms, centres + arms]).view(float).reshape(-1, 2, 2)
+    shares = weights / max(weights.max(initial=0), 1e-9)
+    bars = (polyline(line, INK, opacity=f"{share:.2f}") for line, share in zip(ends.tolist(), shares, strict=True))
+    inside = tag("svg", tag("g", "".join(bars), stroke_width=2, stroke_linecap="round"), width=width, height=height)
     return Piece(width, height, tag("rect", width=width, height=height, stroke=RULE) + inside)
 
 

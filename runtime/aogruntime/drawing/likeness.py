@@ -14,6 +14,7 @@ from aogruntime.terminals import Terminal
 from aogruntime.terminals.active_basis.template import ActiveBasis
 from aogruntime.terminals.boosted.forest import DEPTH, FRONT, FRONT_DEPTH, Forest
 from aogruntime.terminals.patch import Patch
+from aogruntime.terminals.template.filter import Template
 
 _ROUNDS, _TRIALS = 40, 80
 _GRAIN = 1.3  # Pixels.
@@ -38,7 +39,7 @@ def _sought(terminal: Terminal) -> Bytes:
         return terminal.probe(channels, starts, np.zeros(len(_SHIFTS))).mean(axis=1)
 
     border = (patches.size[0] - terminal.window[0]) // 2
-    start = _shading(terminal) if isinstance(terminal, Forest) else np.zeros(terminal.window[::-1])
+    start = _shading(terminal)
     return _climb(score, _GRAY + np.pad(start, border, "edge"))[border:-border, border:-border]
 
 
@@ -54,8 +55,18 @@ def patch_likeness(patch: Patch) -> Bytes:
     return _as_bytes(255 * (picture - picture.min()) / max(np.ptp(picture), 1))  # A patch is blind to contrast.
 
 
-def _shading(forest: Forest) -> Floats:
-    """Where the trees like light and where dark, on the whole. From plain gray, a climb may end on a lesser peak."""
+def _shading(terminal: Terminal) -> Floats:
+    """Where it likes light and where dark, on the whole. From plain gray, a climb may end on a lesser peak."""
+    if isinstance(terminal, Template):
+        light = terminal.weights[SHADING]
+    else:
+        light = _light_in_trees(terminal) if isinstance(terminal, Forest) else np.zeros(terminal.window[::-1])
+    cell = terminal.window[0] // light.shape[1]
+    light = _blurred(np.kron(light, np.ones((cell, cell))), 0.4 * cell)
+    return 40 * light / (light.std() + 1e-9)
+
+
+def _light_in_trees(forest: Forest) -> Floats:
     cols, rows = (side // forest.features.cell for side in forest.window)
     liking = np.zeros(CHANNELS * rows * cols)
     for trees, depth in ((slice(FRONT), FRONT_DEPTH), (slice(FRONT, None), DEPTH)):
@@ -64,9 +75,7 @@ def _shading(forest: Forest) -> Floats:
             forks, gain = forest.forks[trees, 2**level - 1 : 2 ** (level + 1) - 1], worth[:, 1::2] - worth[:, ::2]
             np.add.at(liking, forks[..., :2], gain[..., None] * (1, -1) / 2**level)
             worth = (worth[:, 1::2] + worth[:, ::2]) / 2
-    light = liking.reshape(CHANNELS, rows, cols)[[SHADING, BRIGHTNESS]].sum(axis=0)
-    light = _blurred(np.kron(light, np.ones((forest.features.cell,) * 2)), 0.8)
-    return 40 * light / (light.std() + 1e-9)
+    return liking.reshape(CHANNELS, rows, cols)[[SHADING, BRIGHTNESS]].sum(axis=0)
 
 
 def _superposed(template: ActiveBasis) -> Bytes:

@@ -3,11 +3,12 @@
 import math
 from collections.abc import Iterator
 
+import attrs
 import numpy as np
 
 from aogruntime.drawing import learned, svg
 from aogruntime.drawing.andor import graph_figure
-from aogruntime.drawing.likeness import likeness, patch_likeness
+from aogruntime.drawing.likeness import patch_likeness
 from aogruntime.drawing.svg import BETA, FAINT, PAGE, RULE, Drawing, Piece, short, tag, text, text_width
 from aogruntime.inference.geometric.joining import PERFECT_FIT
 from aogruntime.parameters import Parameters
@@ -17,7 +18,6 @@ from aogruntime.record import Figures, Record
 from aogruntime.scorers import Curve
 from aogruntime.structure import AndOrGraph
 from aogruntime.structure.planned import planned_graph
-from aogruntime.terminals.active_basis.template import ActiveBasis
 
 _LEAST_WIDTH = 940
 _BAR = 70.0
@@ -31,7 +31,7 @@ def model_drawing(plan: Plan, parameters: Parameters, record: Record) -> Drawing
     sections = [
         (
             "α: templates",
-            "A gray picture is one that the detector scores highly. Bars are the elements of an active basis.",
+            "A gray picture is one that the detector scores highly. Bars are the edges that it weighs most.",
             list(_templates(graph, parameters, record)),
         ),
         (
@@ -71,12 +71,7 @@ def _templates(graph: AndOrGraph, parameters: Parameters, record: Record) -> Ite
         if name in parameters.patches:
             picture = learned.gray_picture(patch_likeness(parameters.patches[name]))
         elif name in parameters.detectors and vertex.window:
-            terminal = parameters.detectors[name].terminal
-            picture = (
-                learned.basis_sketch(terminal)
-                if isinstance(terminal, ActiveBasis)
-                else learned.gray_picture(likeness(terminal))
-            )
+            picture = learned.template_picture(parameters.detectors[name].terminal)
         else:
             continue
         notes = [f"{vertex.alpha}, {' x '.join(map(str, vertex.window or ()))} px"]
@@ -103,9 +98,8 @@ def _curves(plan: Plan, graph: AndOrGraph, parameters: Parameters, width: float)
 
 
 def _record(record: Record, width: float) -> Iterator[Piece]:
-    facts = [f"{each.name} ({each.role}): {each.images:,} images, {each.held_back:,} held back" for each in record.data]
-    lines = [svg.paragraph(line, width, 12, svg.INK) for line in (*(facts or ["It was given no data."]), *record.notes)]
-    told = svg.column(lines, 2)
+    facts = str(attrs.evolve(record, examples={}, held_back={})).splitlines()
+    told = svg.column([svg.paragraph(line, width, 12, svg.INK) for line in facts or ["It was given no data."]], 2)
     yield Piece(width, told.height, told.markup)
     for node, by_processes in record.held_back.items():
         objects = max(each.objects for each in by_processes.values())
@@ -114,7 +108,7 @@ def _record(record: Record, width: float) -> Iterator[Piece]:
 
 def _table(by_processes: dict[str, Figures]) -> Piece:
     left = max(map(text_width, by_processes)) + 10
-    columns = [left + k * (_BAR + 46) for k in range(4)]
+    columns = [left + k * (_BAR + 52) for k in range(4)]
     rows = [
         "".join(text(x, 8, words, 10, FAINT) for x, words in zip(columns, ("precision", "recall", "AP"), strict=False))
     ]

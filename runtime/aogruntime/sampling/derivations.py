@@ -9,11 +9,12 @@ from aogruntime.errors import AogError
 from aogruntime.plan import Plan
 from aogruntime.plan import inference as ops
 from aogruntime.plan.joins import Check, Pattern
-from aogruntime.plan.measures import Call, Constant, Measure
+from aogruntime.plan.measures import OUTLINE, Call, Constant, Measure
 from aogruntime.scorers import Curve, Scorer
 from aogruntime.structure import AndOrGraph
 
 MOST_LEAVES = 40
+_SPARE_LENGTH = 30.0  # Pixels.
 _SHARPNESS = 4.0  # Curves are shrunk in fitting, and each tells only a part of what makes a binding true.
 
 _Step = ops.Segments | ops.Flats | ops.Join | ops.Unite
@@ -47,35 +48,41 @@ class Deriver:
         self.graph, self.scorers = graph, scorers
         self.steps = {step.node: step for step in plan.inference if isinstance(step, _Step)}
 
-    def derive(self, node: str, random: np.random.Generator) -> Derivation:
-        """It has all required parts, and each optional one half of the time."""
+    def derive(self, node: str, random: np.random.Generator, outlined: bool = False) -> Derivation:
+        """It has all required parts, and each optional one half of the time. `outlined`: an outline above shapes it."""
         step, vertex = self.steps[node], self.graph.vertices[node]
         if isinstance(step, ops.Unite):
             link = vertex.links[random.choice(len(vertex.links), p=vertex.chances)]
-            return Derivation(step, {link.name: self.derive(link.node, random)})
+            return Derivation(step, {link.name: self.derive(link.node, random, outlined)})
         if not isinstance(step, ops.Join):
             return Derivation(step)
         wanted = {link.name for link in vertex.links if not link.optional or random.random() < 0.5}
         pattern = next(each for each in reversed(step.patterns) if wanted <= {stage.slot for stage in each.stages})
-        children = {link.name: self.derive(link.node, random) for link in vertex.links}
-        wishes = _wishes(pattern, self.scorers.get(node, Scorer()).curves, random)
+        outlined = outlined or OUTLINE in dict(pattern.values)
+        children = {link.name: self.derive(link.node, random, outlined) for link in vertex.links}
+        wishes = _wishes(pattern, self.scorers.get(node, Scorer()).curves, outlined, random)
         derivation = Derivation(step, children, pattern, wishes)
         if sum(1 for _ in derivation.leaves()) > MOST_LEAVES:
             raise AogError(f"{step.origin}: `{node}` has over {MOST_LEAVES} segments and regions, too many to sample")
         return derivation
 
 
-def _wishes(pattern: Pattern, curves: dict[str, Curve], random: np.random.Generator) -> dict[Measure, float]:
+def _wishes(
+    pattern: Pattern, curves: dict[str, Curve], outlined: bool, random: np.random.Generator
+) -> dict[Measure, float]:
     """Without a wish, a measure would come to rest right at its limit."""
-    lows, highs, wishes = {}, {}, {}
+    lows, highs, wishes = {}, {}, dict[Measure, float]()
     for check in checks_of(pattern):
         match check.condition:
             case Call(_, (Constant(low), measure)):
                 lows[measure] = low
             case Call(_, (measure, Constant(high))):
                 highs[measure] = high
+    for measure, low in lows.items():
+        if isinstance(measure, Call) and measure.function == "length":
+            wishes[measure] = low + max(low, _SPARE_LENGTH) * random.uniform(0.3, 1.2)
     for measure, high in highs.items():
-        if measure in lows:
+        if measure in lows and not outlined:
             wishes[measure] = lows[measure] + (high - lows[measure]) * random.beta(3, 3)
         elif isinstance(measure, Call) and measure.function == "distance":  # A tolerance: things are meant to meet.
             wishes[measure] = high * random.random() ** 3

@@ -21,7 +21,7 @@ from aogruntime.sampling.solving import settle
 from aogruntime.structure import AndOrGraph
 
 _STARTS = 8
-_DERIVATIONS, _ATTEMPTS = 6, 3  # A derivation has several attempts, or cases that are hard to lay out would be rare.
+_DERIVATIONS, _ATTEMPTS = 5, 4  # A derivation has several attempts, or cases that are hard to lay out would be rare.
 
 
 class GeometricSampler:
@@ -39,8 +39,10 @@ class GeometricSampler:
         """None if the room is full."""
         for _ in range(_DERIVATIONS):
             problem = Problem(self.deriver.derive(node, random), self._paper, random)
-            for _ in range(_ATTEMPTS):
+            for left in reversed(range(_ATTEMPTS)):
                 for layout in settle(problem.misfits, problem.starts(_STARTS, random)):
+                    if left and problem.is_misshapen(layout):  # The limits may allow no better, so the last is taken.
+                        break
                     if problem.table(layout) is None:
                         continue
                     if (shift := room.claim(layout.reshape(-1, 2), random)) is None:

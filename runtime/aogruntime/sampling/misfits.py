@@ -18,7 +18,8 @@ from aogruntime.sampling.derivations import Derivation, checks_of
 from aogruntime.sampling.room import BORDER
 from aogruntime.sampling.solving import Misfits
 
-_SHORTEST = 18.0  # Pixels. Shorter strokes are hard to make out.
+_LOST_AT_ENDS = 10.0  # Pixels. Where strokes meet, they are found shorter than they are drawn.
+_MISSHAPEN = 0.13
 _SQUARE = np.array([-1 - 1j, 1 - 1j, 1 + 1j, -1 + 1j]) / 2
 _ALONG = np.linspace(0.05, 0.95, 4)
 
@@ -49,7 +50,7 @@ class Problem:
         ]
         for k, leaf in enumerate(self.leaves):
             if isinstance(leaf.step, ops.Segments):
-                limits.append(max(1.2 * leaf.step.min_length, _SHORTEST) - np.abs(ends[:, k, 1] - ends[:, k, 0]))
+                limits.append(leaf.step.min_length + _LOST_AT_ENDS - np.abs(ends[:, k, 1] - ends[:, k, 0]))
             elif isinstance(leaf.step, ops.Flats):
                 middle, strokes = ends[:, k].mean(axis=1, keepdims=True), np.ascontiguousarray(lines.swapaxes(0, 1))
                 limits += [0.7 * leaf.step.size - segments.distances(middle, stroke) for stroke in strokes]
@@ -58,17 +59,22 @@ class Problem:
         groups = limits, self._shape(measured, lines), measured.misses
         return Misfits(*(np.column_stack([np.empty((len(ends), 0)), *group]) for group in groups))
 
+    def is_misshapen(self, layout: Floats) -> bool:
+        return bool(np.abs(self.misfits(layout[None]).shape).max(initial=0) > _MISSHAPEN * self.span)
+
     def _shape(self, measured: "_Measured", lines: Shapes) -> list[Floats]:
         """Limits seldom keep an outline from collapsing, so it aims at a plump polygon, turned as suits it best."""
         if (outline := measured.table.values.get(OUTLINE)) is None or not measured.joined:
             return []
-        count = outline.shape[1]
+        pattern, count = measured.joined[-1][1], outline.shape[1]
+        if not _may_collapse(pattern):
+            return []
         regular = np.exp(2j * np.pi * (np.arange(count) + 0.5) / count)
         target = regular + 0.15 * self._wobble[0].real * regular.conj() + 0.1 / count * np.resize(self._wobble, count)
         target, centred = (each - each.mean(axis=-1, keepdims=True) for each in (target * self.span / 2, outline))
         turn = np.exp(1j * np.angle(centred @ target.conj()))
         wishes = [np.ascontiguousarray(centred - turn[:, None] * target).view(float)]
-        if self.is_line.any() and _reads_support(measured.joined[-1][1]):  # Then its sides are meant to be drawn.
+        if self.is_line.any() and _reads_support(pattern):  # Then its sides are meant to be drawn.
             wishes += [_off_lines(*side, lines) for side in _sides(outline)]
         return wishes
 
@@ -85,6 +91,12 @@ class Problem:
             if not len(bindings.passing(checks_of(pattern))) or not all(np.isfinite(each).all() for each in needed):
                 return None
         return measured.table
+
+
+def _may_collapse(pattern: Pattern) -> bool:
+    """An outline of segments' own ends is as large as they are."""
+    corners = getattr(dict(pattern.values).get(OUTLINE), "arguments", ())
+    return not all(isinstance(each, Call) and each.function in ("start", "end") for each in corners)
 
 
 @functools.lru_cache(maxsize=64)

@@ -17,7 +17,7 @@ from aogruntime.structure import AndOrGraph
 
 _FINE = 3  # Strokes are drawn so much larger and reduced, to be smooth.
 _MARK = 192  # Pixels along a made-up picture's longer side.
-_HALO = 1.3  # A template fades out over so many times its window.
+_HALO = 1.2  # A template fades out over so many times its window.
 _SCRIBBLES_PER_MEGAPIXEL = 130
 _NOISE = 2.0
 
@@ -54,8 +54,14 @@ class Painter:
             corners = np.array(parse.corners)[[1, 0, 3, 2] if parse.mirrored else slice(None)]
             learned = name in self.parameters.detectors
             _paste(canvas, sprite, corners.mean(axis=0) + (corners - corners.mean(axis=0)) * (_HALO if learned else 1))
-        for part in sorted(parse.parts.values(), key=lambda part: -part.box[2]):  # The small go on top.
-            self._paint_rigid(canvas, part)
+        parts = sorted(parse.parts.values(), key=lambda part: -part.box[2])  # The small go on top.
+        for k, part in enumerate(parts):
+            # A second look at its siblings' keypoints needs no marks of its own.
+            repeats = part.keypoints and not set(part.keypoints).difference(
+                *(each.keypoints for each in parts[k + 1 :])
+            )
+            if self.parameters.detectors or part.parts or not repeats:
+                self._paint_rigid(canvas, part)
 
     def _sprite_of(self, node: str) -> Image.Image | None:
         """Gray and opacity. In a model, a node that is only bound from its parts has no look of its own."""

@@ -17,7 +17,7 @@ from aogruntime.poses import Poses
 from aogruntime.sampling.room import BORDER, Room
 from aogruntime.structure import AndOrGraph, Degrees, Vertex
 
-_SPREAD = 0.4  # A placement also holds a detector's own error, which a real object does not have.
+_SPREAD = 0.3  # A placement also holds a detector's own error, which a real object does not have.
 _LAYOUTS = 16
 _USUAL_WINDOW = 26
 _ENLARGEMENTS = 1.2, 2.4  # Of the least width at which every detector sees its node.

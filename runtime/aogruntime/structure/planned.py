@@ -36,7 +36,9 @@ class _Reader:
         self.tolerances: dict[str, float] = {}
         self.angles = defaultdict[str, set[float]](set)
         self.stated: dict[str, dict[str, float]] = {}
-        matched = {step.at for step in plan.inference if isinstance(step, ops.Match)}
+        # These look a part up among hypotheses that exist anyway, which takes no gamma.
+        lookups = (step.at for step in plan.inference if isinstance(step, ops.Match | ops.Consult))
+        matched = {at for at in lookups if not getattr(self.makers[at], "upward", False)}
         self.predicted = {
             step.edge
             for step in plan.inference
@@ -60,8 +62,9 @@ class _Reader:
                 links = tuple(self._link(part.edge, part.rotation) for part in step.parts)
                 self.fields[step.node].update(kind="and", links=links, relations=step.pairs)
             case training.FitAlpha():
-                window = self.parameters.detectors[step.node].terminal.window
-                self.fields[step.node].update(alpha=step.kind, window=window)
+                terminal = self.parameters.detectors[step.node].terminal
+                kind = type(terminal).__module__.split(".")[-2]  # A kind is named like its folder.
+                self.fields[step.node].update(alpha=kind, window=terminal.window)
                 self.tolerances[step.node] = step.tolerance
             case training.FitPatch():
                 self.fields[step.node].update(alpha="patch", window=(step.size,))
@@ -75,6 +78,8 @@ class _Reader:
             case ops.Scan():
                 (pyramid,) = ops.inputs(self.makers[step.channels])
                 self.angles[step.node].add(getattr(self.makers[pyramid], "angle", 0.0))
+            case ops.Supply() | ops.Consult():
+                self.fields[step.node]["alpha"] = "external"
             case ops.Vote():
                 self.fields[step.node]["min_parts"] = step.min_parts
             case ops.Bind() if step.min_parts is not None:
