@@ -1,4 +1,4 @@
-"""The time of `aog lint` and `aog fmt` as whole processes, beside that of a Python that does nothing.
+"""The CPU time of `aog lint` and `aog fmt` as whole processes, beside that of a Python that does nothing.
 
     python benchmarks/lint.py
 
@@ -7,6 +7,7 @@ over its limit: 0.25 s for a shipped grammar, and 2 s for one of 1,000 nodes.
 """
 
 import os
+import resource
 import subprocess
 import sys
 import tempfile
@@ -40,12 +41,16 @@ def geometric(nodes: int) -> str:
     return "\n".join([*(f"find Bend{k}" for k in range(nodes - 1)), "terminal Edge { alpha segments }", *bends])
 
 
+def cpu_time() -> float:
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+
 def best(command: list[str], environment: dict[str, str]) -> float:
     def once() -> float:
-        started = time.perf_counter()
+        started = cpu_time()
         if subprocess.run(command, env=environment, capture_output=True, check=False).returncode > 1:
             sys.exit(f"{' '.join(command)} could not run")
-        return time.perf_counter() - started
+        return cpu_time() - started
 
     return min(once() for _ in range(TURNS))
 
@@ -66,9 +71,9 @@ def main(folder: Path) -> int:
     for path, limit in cases:
         aog = [sys.executable, "-m", "aogdsl"]
         lint, fmt = (best([*aog, *words, str(path)], environment) for words in (["lint"], ["fmt", "--check"]))
-        started = time.perf_counter()
+        started = time.process_time()
         lint_text(path.read_text(encoding="utf-8"), path)
-        inside = time.perf_counter() - started
+        inside = time.process_time() - started
         print(
             f"{path.stem:<16}{lint:>8.3f} s{lint / idle:>10.1f}{fmt:>8.3f} s{inside:>9.3f} s{'  over' * (lint > limit)}"
         )

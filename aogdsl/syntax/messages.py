@@ -55,7 +55,7 @@ def unexpected(token: Token, accepted: Set[str], rule: str, opener: str, hint: s
         return Problem("syntax-error", f"{wanted}, but the file ends", token.span, hint)
     shown = f"`{token.text[:40]}`" if token.text.isprintable() else _unprintable(token.text)
     hint = hint or _way_out(token, accepted) or (None if token.text in words else did_you_mean(token.text[:40], words))
-    if not hint and opener in _EXAMPLES and token.type != "STRAY":
+    if not hint and opener in _EXAMPLES:
         hint = f"as in `{_EXAMPLES[opener]}`"
     elif not hint and rule == "head" and token.type == "NAME":
         hint = f"one starts with {listing(DECLARATIONS)}"

@@ -49,7 +49,7 @@ _SLIPS = {
 
 class Tokens(NamedTuple):
     code: list[Token]
-    """The last is `END`. A character that starts no token has the type `STRAY`."""
+    """The last is `END`. A `}`, and any character that no statement has, is of the type `OTHER`."""
     comments: list[Token]
     slips: list[Problem]
 
@@ -65,7 +65,7 @@ def _scanner() -> re.Pattern[str]:
     terminals = [each for each in lark_parser().terminals if each.priority == 0 and each.name != "SPACE"]
     terminals.sort(key=lambda each: each.pattern.value == ".")  # After `..`.
     patterns = {name: slip.pattern for name, slip in _SLIPS.items()}
-    patterns |= {each.name: each.pattern.to_regexp() for each in terminals} | {"NEWLINE": r"\n", "STRAY": r"\S"}
+    patterns |= {each.name: each.pattern.to_regexp() for each in terminals} | {"NEWLINE": r"\n", "OTHER": r"\S"}
     return re.compile("|".join(f"(?P<{name}>{pattern})" for name, pattern in patterns.items()), re.MULTILINE)
 
 
