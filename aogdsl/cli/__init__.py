@@ -1,5 +1,6 @@
 """The `aog` command. Each subcommand imports its machinery only when it runs."""
 
+import atexit
 import gc
 import io
 import os
@@ -16,10 +17,14 @@ def main(arguments: list[str] | None = None) -> None:
             stream.reconfigure(errors="backslashreplace")
     # Our own pool does the parallel work. BLAS's threads would only spin beside it.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    arguments = sys.argv[1:] if arguments is None else arguments
+    is_whole_process, arguments = arguments is None, sys.argv[1:] if arguments is None else arguments
     try:
         if arguments and (name := arguments[0]) in PLAIN_COMMANDS:
-            gc.disable()  # These are short and make little garbage. Looking for it would take a fifth of their time.
+            if (
+                is_whole_process
+            ):  # These are short. Looking for garbage, now or at exit, would be a fifth of their time.
+                gc.disable()
+                atexit.register(gc.freeze)
             sys.exit(getattr(import_module(f"{__name__}.{name}"), name)(arguments[1:]))
         from aogdsl.cli.application import app
 
@@ -27,5 +32,3 @@ def main(arguments: list[str] | None = None) -> None:
     except (AogError, OSError) as error:
         report(error)
         sys.exit(2)
-    finally:
-        gc.enable()

@@ -28,7 +28,7 @@ def lark_parser() -> lark.Lark:
         parser="lalr",
         lexer="basic",
         keep_all_tokens=True,
-        transformer=SimpleNamespace(**{rule: _located(build) for rule, build in _BUILDERS.items()}),
+        transformer=SimpleNamespace(name=_name, **{rule: _located(build) for rule, build in _BUILDERS.items()}),
         cache=_tables_file(),
     )
 
@@ -53,16 +53,20 @@ def _located(build: Callable[..., Any]) -> Callable[[list[Any]], Any]:
     """Give a builder the span of its children, and those of them that say something."""
 
     def build_from(children: list[Any]) -> Any:
-        present = [child for child in children if child is not None]
         arguments = []
         for child in children:
             if not isinstance(child, tree.Token):
                 arguments.append(child.inside if isinstance(child, _Bracketed) else child)
             elif child.type[0] != "_" and child.text not in _PUNCTUATION:
                 arguments.append(child.text)
-        return build(present[0].span.through(present[-1].span), *arguments)
+        first = children[0] or children[1]  # A number may lack its sign.
+        return build(first.span.through(children[-1].span), *arguments)
 
     return build_from
+
+
+def _name(children: list[tree.Token]) -> tree.Name:
+    return tree.Name(children[0].span, children[0].text)
 
 
 def _number(span: Span, minus: str | None, token: str) -> tree.Number:
@@ -107,7 +111,6 @@ _BUILDERS: dict[str, Callable[..., Any]] = {
     "option": tree.Option,
     "group": lambda span, *items: tree.Group(span, items),
     "range": tree.Range,
-    "name": tree.Name,
     "reference": lambda span, *words: tree.Name(span, ".".join(words)),
     "number": _number,
     "unsigned": lambda span, token: _number(span, None, token),

@@ -66,7 +66,8 @@ def _scanner() -> re.Pattern[str]:
     terminals.sort(key=lambda each: each.pattern.value == ".")  # After `..`.
     patterns = {name: slip.pattern for name, slip in _SLIPS.items()}
     patterns |= {each.name: each.pattern.to_regexp() for each in terminals} | {"NEWLINE": r"\n", "OTHER": r"\S"}
-    return re.compile("|".join(f"(?P<{name}>{pattern})" for name, pattern in patterns.items()), re.MULTILINE)
+    choices = "|".join(f"(?P<{name}>{pattern})" for name, pattern in patterns.items())
+    return re.compile(rf"(?=[\S\n])(?:{choices})", re.MULTILINE)
 
 
 def tokenize(source: Source) -> Tokens:
