@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-PATH = Path(__file__).parent / "grammars/fuzzed/grammar.aog"
+PATH = Path(__file__).parent / "grammar.aog"
 
 
 def check(text):

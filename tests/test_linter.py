@@ -12,6 +12,7 @@ import lark
 import pytest
 import yaml
 
+import invariants
 from aogdsl.diagnostics import Edit, Source
 from aogdsl.linter import all_rules, lint_text
 from aogdsl.linter.fixing import apply_edits, fix_text
@@ -56,6 +57,27 @@ def test_one_slip_of_syntax_is_one_problem(name):
     broken = [(text, problems) for text, problems in results if "syntax-error" in [code for _, code in problems]]
     assert len(broken) > 80
     assert [(text, problems) for text, problems in broken if len(problems) > 1] == []
+
+
+def test_what_must_hold_of_any_text_holds_of_damaged_ones():
+    for rule in all_rules().values():
+        for text in (rule.BAD, *damaged(rule.BAD, 3)):
+            invariants.check(text)
+
+
+@pytest.mark.parametrize(
+    ("statements", "expected"),
+    [
+        ("require " + "(" * 2000 + "a.length" + ")" * 2000 + " > 1px", set()),
+        ("require " + " + ".join(["a.length"] * 1500) + " > 1px", {"too-large"}),
+        ("relate a" + ".b" * 2000 + ", b", {"non-sibling-relation", "mixed-halves"}),
+        ("require distance(a.end, b.start) < 9px " * 301, {"too-large"}),
+    ],
+    ids=["brackets", "sum", "dots", "statements"],
+)
+def test_outsize_measures(statements, expected):
+    text = all_rules()["cyclic-value"].GOOD.replace("  let", f"{statements} let")
+    assert {code for _, code in found(format_text(text))} == expected
 
 
 def test_every_kind_of_fault_is_reported_in_one_run():
