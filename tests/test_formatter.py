@@ -36,6 +36,7 @@ def test_any_layout_keeps_its_meaning_and_its_comments_and_settles_at_once(rando
 
 def test_the_byte_order_mark_and_line_ends_stay():
     assert format_text("\ufeff" + MESSY.replace("\n", "\r\n")) == "\ufeff" + format_text(MESSY).replace("\n", "\r\n")
+    assert format_text("find  A\rfind B") == "find A\rfind B\r"
     assert format_text(" \n\n") == ""
 
 

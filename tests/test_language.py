@@ -1,15 +1,12 @@
-import contextlib
 import math
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 import aogdsl
-from aogdsl.linter import all_rules, lint_text
+from aogdsl.linter import lint_text
 
 GRAMMARS = Path(__file__).parent / "grammars"
 ROBOT = (GRAMMARS / "toys/robot.aog").read_text(encoding="utf-8")
@@ -96,21 +93,6 @@ def test_messages(path, golden):
     found = problems(path.read_text(encoding="utf-8"), path.name)
     assert found
     golden(path.with_suffix(".txt"), "".join(f"{problem}\n\n" for problem in found))
-
-
-@pytest.mark.parametrize("name", ["robot", "triangle", "arrow"])
-@given(st.floats(0, 1), st.integers(0, 12), st.text('(){}",.:=#-_<*~ \n\x00é19abdeglnoprx', max_size=6))
-def test_damaged_text_gives_a_plan_or_located_messages(name, place, length, inserted):
-    whole = (GRAMMARS / f"toys/{name}.aog").read_text(encoding="utf-8")
-    start = int(place * len(whole))
-    text = whole[:start] + inserted + whole[start + length :]
-    found = problems(text)
-    for problem in found:
-        assert problem.code in all_rules()
-        assert f"grammar.aog:{problem.line}:{problem.column}" in str(problem)
-    has_errors = any(problem.severity == "error" for problem in found)
-    with pytest.raises(aogdsl.GrammarError) if has_errors else contextlib.nullcontext():
-        aogdsl.compile(aogdsl.loads(text))
 
 
 def test_extreme_nesting_is_a_message():

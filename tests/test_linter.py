@@ -138,6 +138,8 @@ CUP = 'find Cup\nterminal Cup { label "cup"  alpha }\n'
         ("terminal A {\n  alpha  # aog: allow(unused-node)\n}", [(3, "unused-node"), (4, "unused-allow")]),
         ('terminal A { label "# aog: allow(unused-node)" }', [(3, "unused-node")]),
         ("find A  # aog: allow(unknown-node)", [(3, "unknown-node"), (3, "bad-allow")]),
+        ("# aog: allow(unused-node)", [(3, "unused-allow")]),
+        ("# aog: allow(unused-node, unused-allow)", []),
         ("# aog: alow(unused-node)", [(3, "bad-allow")]),
     ],
 )

@@ -27,12 +27,15 @@ def apply_allows(
     for problem in sorted(problems, key=lambda problem: problem.line):
         by_rule.setdefault((problem.path, problem.code), []).append(problem)
     allowed, own = set[int](), list[Problem]()
+    silenced: list[tuple[str, str, range]] = []  # For the rules on these comments themselves.
     for prefix, file in grammar.files.items():
         for place, lines in _directives(file, own):
             if (code := place.text) not in rules:
                 own.append(_bad(place, f"no rule is named `{code}`", did_you_mean(code, rules)))
             elif not can_be_allowed(rules[code]):
                 own.append(_bad(place, f"`{code}` cannot be allowed", "a grammar with this error cannot be compiled"))
+            elif code in ("bad-allow", "unused-allow"):
+                silenced.append((place.source.path, code, lines))
             else:
                 found = by_rule.get((place.source.path, code), [])
                 first, last = (
@@ -44,7 +47,7 @@ def apply_allows(
     left = [problem for problem in problems if id(problem) not in allowed]
     if any(problem.severity == "error" for problem in left):  # An error may hide what a comment allows.
         own = [problem for problem in own if problem.code != "unused-allow"]
-    return left + own
+    return left + [p for p in own if not any((p.path, p.code) == each[:2] and p.line in each[2] for each in silenced)]
 
 
 def _bad(span: Span, message: str, hint: str | None) -> Problem:

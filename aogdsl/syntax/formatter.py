@@ -23,7 +23,7 @@ def format_text(text: str, path: str | os.PathLike[str] = "grammar.aog") -> str:
     Raises `GrammarError`, which names `path`, if the text has syntax errors.
     """
     lines = _Formatter(parse(Source.of(os.fspath(path), text))).lines()
-    line_end = "\r\n" if re.match(r"[^\r\n]*\r\n", text) else "\n"
+    line_end = first[0] if (first := re.search(r"\r\n?|\n", text)) else "\n"
     return "\ufeff" * text.startswith("\ufeff") + "".join(line + line_end for line in lines)
 
 
