@@ -11,10 +11,12 @@ from aogruntime.errors import AogError
 from aogruntime.labels.reading import read_labels
 from aogruntime.model import Model
 from aogruntime.plan import Plan
+from aogruntime.plan.inference import Consult, Supply
 from aogruntime.study import pages
 from aogruntime.study.design import Design
+from aogruntime.study.gathering import Data
 from aogruntime.study.results import Results
-from aogruntime.study.running import Data, Study
+from aogruntime.study.running import Study
 from aogruntime.workers import Workers
 
 Paths = PathLike | Iterable[PathLike]
@@ -47,6 +49,8 @@ def study(
     plan, folder = compile(plan) if isinstance(plan, Grammar) else plan, Path(output)
     training, testing = ([_paths(each) for each in pair] for pair in ((labels, partial), (test, partial_test)))
     _check(training, testing, folder, seed)
+    if any(isinstance(step, Supply | Consult) for step in plan.inference):
+        raise AogError("a study scales and masks its pictures, so it cannot use the boxes of an `alpha external`")
     if model and model.plan != plan:
         raise AogError("the model was not trained from this grammar")
     complete, incomplete = ([read_labels(path) for path in paths] for paths in training)
@@ -54,12 +58,12 @@ def study(
     data = Data(complete, incomplete, None if background is None else Path(background), *tests)
     with Workers(threads) as workers, Progress(shown=progress) as report:
         running = Study(plan, data, design or Design(), seed, workers, report)
-        running.prepare()
+        gathered = running.gather()
         folder.mkdir(parents=True, exist_ok=True)
         if model is None:
-            model = running.train()
+            model = running.train(gathered)
             model.save(folder / pages.MODEL)
-        results = running.run(model)
+        results = running.run(gathered, model)
     pages.save(results, folder)
     pages.draw(results, folder)
     return results

@@ -20,6 +20,7 @@ from aogruntime.plan.inference import processes_of
 from aogruntime.plan.terms import Process
 from aogruntime.scorers import Mix
 from aogruntime.study import isolating
+from aogruntime.study.gathering import name_of
 from aogruntime.study.information import Bootstrap
 from aogruntime.study.material import Material
 from aogruntime.study.results import FALSE_ALARMS, Curve, Estimate
@@ -34,11 +35,6 @@ _COMBINATIONS: tuple[set[Process], ...] = (
     {"alpha", "gamma"},
     {"alpha", "beta", "gamma"},
 )
-
-
-def name_of(labels: LabelSet) -> str:
-    """Reports are passed around: no more of the path."""
-    return "/".join(labels.path.resolve().parts[-2:])
 
 
 def with_plain_sum(model: Model) -> Model:

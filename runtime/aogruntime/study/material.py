@@ -68,6 +68,8 @@ class Material:
             for split, indices in self.splits.items()
         }
         backdrops = {split: [k for k in indices if scenes[k].complete] for split, indices in self.splits.items()}
+        # Partial labels are the last resort: a place drawn at random seldom hits an unlabelled object.
+        backdrops = {split: indices or self.splits[split] for split, indices in backdrops.items()}
         subject = Subject(self, node, aspect, examples, backdrops, is_background)
         return (
             subject.preferring(lambda _, e: bool(e.keypoints))

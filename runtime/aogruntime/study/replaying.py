@@ -1,7 +1,5 @@
 """Running a piece of a model's plan at given places, in the stead of what would have proposed them."""
 
-from typing import Any
-
 import numpy as np
 
 from aogruntime.inference.executor import Executor
@@ -27,13 +25,9 @@ class Replay:
     """Verifies each place of a sheet, from the table `start` to the table `end`."""
 
     def __init__(self, model: Model, steps: tuple[InferenceStep, ...], start: Ref, end: Ref, hand: int = 1) -> None:
-        self._steps, self._start, self._hand = upstream(steps, end, start), start, hand
-        self._executor = Executor(model.plan.inference, model.parameters)
+        self._start, self._end, self._hand = start, end, hand
+        self._executor = Executor(upstream(steps, end, start), model.parameters)
 
     def __call__(self, sheet: Sheet) -> Parses:
-        values: dict[Ref, Any] = {
-            self._start: Proposals.of(sheet.at * (1, 1, 1, 1, self._hand), np.zeros(len(sheet.at)))
-        }
-        for step in self._steps:
-            values[step.out] = self._executor._run(step, values, sheet.picture, SERIAL)  # type: ignore[arg-type]
-        return values[self._steps[-1].out]
+        places = Proposals.of(sheet.at * (1, 1, 1, 1, self._hand), np.zeros(len(sheet.at)))
+        return self._executor.run(sheet.picture, SERIAL, {self._start: places})[self._end]
