@@ -13,20 +13,19 @@ from aogruntime.arrays import Floats
 from aogruntime.learning.alignment import usual_aspect
 from aogruntime.learning.scenes import Example
 
-MOST_PARTS = 8
+_MOST_PARTS = 8
 _SIDES = {"left": "right", "right": "left", "l": "r", "r": "l"}
 # Lengths are in sides of a square as large as the object.
 _NEAR, _NEAR_IF_AKIN = 0.16, 0.55
 _SIZES = 0.3, 0.7
 _MIRROR_ERROR = 0.2
-_MOST_KEYPOINTS = 200
 
 Group = tuple[str, ...]
 
 
 def slots_from_keypoints(examples: list[Example]) -> list[Slot]:
     side = float(np.sqrt(usual_aspect(examples)))
-    places = {name: _usual_place(examples, name) / side for name in common_keypoints(examples)[:_MOST_KEYPOINTS]}
+    places = {name: _usual_place(examples, name) / side for name in common_keypoints(examples)}
     groups = [_labelled_together(group, examples) for group in _groups(places)]
     slots, spelt = list[Slot](), dict[frozenset[str], Slot]()
     for group in groups:
@@ -64,7 +63,7 @@ def _kin(name: str) -> tuple[str, ...] | None:
 
 
 def _groups(places: dict[str, Floats]) -> list[Group]:
-    """Complete linkage, in which names that are akin may lie further apart, and a left one never joins its right."""
+    """Complete linkage, in which names that are akin may lie further apart, and a left and its right must be nearer."""
     names = list(places)
     apart = np.full((len(names), len(names)), np.inf)
     for (i, first), (k, second) in combinations(enumerate(names), 2):
@@ -73,7 +72,7 @@ def _groups(places: dict[str, Floats]) -> list[Group]:
         reach = _NEAR_IF_AKIN if akin else _NEAR / 2 if twins else _NEAR
         apart[i, k] = apart[k, i] = np.hypot(*(places[first] - places[second])) / reach
     groups: dict[int, Group] = {index: (name,) for index, name in enumerate(names)}
-    while len(groups) > 1 and (apart.min() < 1 or len(groups) > MOST_PARTS):
+    while len(groups) > 1 and (apart.min() < 1 or len(groups) > _MOST_PARTS):
         i, k = sorted(divmod(int(apart.argmin()), len(names)))
         groups[i] = tuple(sorted(groups[i] + groups.pop(k), key=names.index))
         apart[i] = apart[:, i] = np.maximum(apart[i], apart[k])
@@ -90,6 +89,6 @@ def _labelled_together(group: Group, examples: list[Example]) -> Group:
 def _words(group: Group) -> str:
     """What all the names have in common, or else the first."""
     shared = [word for word in words_of(group[0]) if all(word in words_of(name) for name in group)]
-    return (
-        " ".join(shared) if _kin(group[0]) and set(shared) - _SIDES.keys() else re.sub(r"^(?=\d)", "point ", group[0])
-    )
+    if _kin(group[0]) and set(shared) - _SIDES.keys():
+        return " ".join(shared)
+    return f"point {group[0]}" if group[0][:1].isdecimal() else group[0]

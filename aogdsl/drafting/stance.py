@@ -21,14 +21,19 @@ from aogruntime.plan.training import Cluster, Turn
 ANY = 180
 _UPRIGHT, _USUAL_RANGE, _WIDEST_RANGE = 12, 45, 70  # Degrees. A detector takes the first in its stride.
 _COMMON = 0.6
+_MOST_KEYPOINTS = 100
+_COMPARED = 50
 _FEWEST_FACING = 0.12
-_GAIN = 0.03  # The share of the differences between examples that tilting or mirroring must explain.
+# The share of the differences between examples that a trial must explain. What is nearly symmetric, like a car from
+# the side, is found better by one node than by two mirrored cases.
+_GAIN_OF_TILT, _GAIN_OF_MIRROR = 0.03, 0.1
 _GAIN_OF_ANY, _CHANCE = 1.5, 0.12
 
 
 def common_keypoints(examples: list[Example]) -> list[str]:
     counts = Counter(name for example in examples for name in example.keypoints)
-    return [name for name, count in counts.items() if count >= _COMMON * len(examples) and name not in AXIS]
+    common = [name for name, count in counts.items() if count >= _COMMON * len(examples) and name not in AXIS]
+    return common[:: len(common) // _MOST_KEYPOINTS + 1]
 
 
 def tilt_range(angles: Floats) -> int:
@@ -59,7 +64,7 @@ def from_keypoints(node: Node, examples: list[Example]) -> list[Example] | None:
         return None
     points -= points.mean(axis=1, keepdims=True)
     shapes = points / np.maximum(np.linalg.norm(points, axis=1, keepdims=True), 1e-9)
-    spans = np.abs(shapes[:, :, None] - shapes[:, None]).mean(axis=0)
+    spans = np.abs(shapes[:_COMPARED, :, None] - shapes[:_COMPARED, None]).mean(axis=0)
     first, second = sorted(divmod(int(spans.argmax()), len(names)))
     mirrored = _mirrored(shapes, shapes[:, second] - shapes[:, first])
     shapes[mirrored] = -shapes[mirrored].conj()
@@ -79,7 +84,7 @@ def from_keypoints(node: Node, examples: list[Example]) -> list[Example] | None:
 
 def _mirrored(shapes: Floats, lengthwise: Floats) -> Floats:
     """Which shapes are mirror images of the commoner kind. None are, if only a few seem so."""
-    fits = np.abs(shapes @ shapes[:50].conj().T) - np.abs(shapes @ shapes[:50].T)
+    fits = np.abs(shapes @ shapes[:_COMPARED].conj().T) - np.abs(shapes @ shapes[:_COMPARED].T)
     handedness = fits[:, np.abs(fits).mean(axis=0).argmax()]
     level = np.abs(lengthwise.real) > 1.2 * np.abs(lengthwise.imag)
     # Points in a row, as on a fish, look the same mirrored and upside down. Things that lie level are taken as upright.
@@ -98,7 +103,7 @@ def from_looks(node: Node, members: Members, scenes: Scenes, may_mirror: bool) -
         turn(Turn(origin="", node=name, rotation=(-reach, reach), mirrored=False), scenes, random)
         tilt = tilt_range(np.array([example.pose[poses.ANGLE] for _, example in turned]))
         # Things that lie any way round have next to nothing in common until they are turned.
-        needed = max(_GAIN_OF_ANY * before, before + _CHANCE) if reach == ANY else before + _GAIN * (1 - before)
+        needed = max(_GAIN_OF_ANY * before, before + _CHANCE) if reach == ANY else _explaining(_GAIN_OF_TILT, before)
         if (tilt == ANY) == (reach == ANY) and (after := _likeness(turned, scenes)) > needed:
             node.tilt, node.remarks["rotation"] = tilt, "They look more alike when turned. Training finds each angle."
             before, aligned = after, turned
@@ -114,10 +119,14 @@ def from_looks(node: Node, members: Members, scenes: Scenes, may_mirror: bool) -
     for _, example in faced:
         example.pose[poses.HAND] = -1 if example.case == "mirrored" else 1
     share = np.mean([example.case == "mirrored" for _, example in faced])
-    if min(share, 1 - share) >= _FEWEST_FACING and _likeness(faced, scenes) > before + _GAIN * (1 - before):
+    if min(share, 1 - share) >= _FEWEST_FACING and _likeness(faced, scenes) > _explaining(_GAIN_OF_MIRROR, before):
         node.two_way = True
         for (_, example), (_, copy) in zip(members, faced, strict=True):
             example.pose[poses.HAND] = copy.pose[poses.HAND]
+
+
+def _explaining(share: float, likeness: float) -> float:
+    return likeness + share * (1 - likeness)
 
 
 def _on_trial(name: str, members: Members, scenes: Scenes) -> Members:
