@@ -10,6 +10,7 @@ from lark.parsers.lalr_interactive_parser import InteractiveParser
 from aogdsl.diagnostics import GrammarError, Problem, Source, Span, closest
 from aogdsl.syntax import tree
 from aogdsl.syntax.builders import lark_parser
+from aogdsl.syntax.cues import Cues
 from aogdsl.syntax.messages import unexpected
 from aogdsl.syntax.tokens import DECLARATIONS, END, GREEK, STATEMENTS, tokenize
 from aogdsl.syntax.tokens import keywords as keywords
@@ -66,8 +67,8 @@ class _Parser:
     def __init__(self, source: Source) -> None:
         self.source = source
         self.tokens, self.comments, self.slips = tokenize(source)
-        self.words = [GREEK.get(token.text, token.text) for token in self.tokens]
-        """The tokens' texts, with Greek and misspelt keywords as they were meant."""
+        self.cues = Cues(self.tokens)
+        self.words = self.cues.words
         self.at = 0
         self.problems: list[Problem] = []
         self.skipped: list[Span] = []
@@ -103,15 +104,15 @@ class _Parser:
 
     def _declaration(self, broken: list[tree.Broken]) -> tree.Declaration | None:
         start = self.at
-        if self._opens(start, STATEMENTS):
+        if self.cues.opens(start, STATEMENTS):
             self._report(start, start, "head", "it belongs inside a node's `{ }`")
-        elif self._lacks_brace(start):
+        elif self.cues.lacks_brace(start):
             self._report(start, start + 2, "head")
             self.at, (kind, name) = start + 2, self.tokens[start : start + 2]
             return self._body(tree.Node(kind.span.through(name.span), kind.text, tree.Name(name.span, name.text), ()))
         elif head := self._next("head", broken):
             return self._body(head) if isinstance(head, tree.Node) else head
-        elif "{" not in self.words[start : self.at] and not self._opens(self.at, STATEMENTS):
+        elif "{" not in self.words[start : self.at] and not self.cues.opens(self.at, STATEMENTS):
             return None
         # The statements of a node without a name are read only for their errors, and for the nodes that they name.
         place = self.tokens[start].span
@@ -123,7 +124,7 @@ class _Parser:
         statements: list[tree.Statement] = []
         broken: list[tree.Broken] = []
         is_whole = bool(head.kind)
-        while self.words[self.at] != "}" and not self._is_outside_node(self.at):
+        while self.words[self.at] != "}" and not self.cues.is_outside_node(self.at):
             errors = len(self.problems)
             if statement := self._next("statement", broken):
                 statements.append(statement)
@@ -157,7 +158,11 @@ class _Parser:
         if isinstance(value, tree.Alpha) and end > start + 1 and self._respelt(start + 1, rule):
             value, self.at = self._attempt(start, rule, stop=start + 1)  # The next keyword was taken for a kind.
             return value
-        if end - 1 > start and (self._starts_line(end - 1) or self._defines(end - 1)) and self._resumes(end - 1):
+        if (
+            end - 1 > start
+            and (self.cues.starts_line(end - 1) or self.cues.defines(end - 1))
+            and self.cues.resumes(end - 1)
+        ):
             end -= 1  # The statement broke off, and the next one's keyword was taken for a name.
         self._report(start, end, rule)
         self._skip(max(end, start + 1), rule)
@@ -180,7 +185,7 @@ class _Parser:
 
     def _skip(self, at: int, rule: str) -> None:
         first = at
-        while not self._resumes(at) or (rule == "head" and self.words[at] == "}"):
+        while not self.cues.resumes(at) or (rule == "head" and self.words[at] == "}"):
             if rule == "head" and self.words[at - 1] == "{":
                 break
             at += 1
@@ -193,7 +198,7 @@ class _Parser:
         while at != stop and (token := self.tokens[at]).type != END:
             choices, word = machine.choices(), self.words[at]
             if keyword := types.get(word):
-                if self.words[at - 1] == "alpha" and at == start + 1 and (word in STATEMENTS or self._declares(at)):
+                if self.words[at - 1] == "alpha" and at == start + 1 and (word in STATEMENTS or self.cues.declares(at)):
                     break
                 token.type = keyword if keyword in choices else "NAME"
             if token.type not in choices:
@@ -234,41 +239,5 @@ class _Parser:
         """Whether a statement really ends here. What else follows on its line may have been meant as more of it."""
         if isinstance(value, tree.Node) or self.words[at] in (*STATEMENTS, *DECLARATIONS, "}", ""):
             return True
-        is_kind = isinstance(value, tree.Alpha) and at > 1 and self._starts_line(at - 1) and value.kind
-        return self._starts_line(at) and self.tokens[at].type == "NAME" and not is_kind
-
-    def _starts_line(self, at: int) -> bool:
-        return at == 0 or self.tokens[at - 1].span.end_line < self.tokens[at].span.line
-
-    def _opens(self, at: int, openers: tuple[str, ...]) -> bool:
-        """Whether this word is one of these keywords, and not a name that is spelt like one."""
-        if self.words[at] not in openers:
-            return False
-        before, after = self.words[at - 1], self.words[at + 1]
-        if after in ("=", ":"):
-            return self._starts_line(at) and before not in ("(", ",", "part", "case", "let")
-        if after in (",", ")", ".", "+", "*", "/"):
-            return False
-        takes_name = before in ("(", ",", ".", "=", ":", "part", "case", "let")
-        return self._starts_line(at) or self._defines(at) or not takes_name
-
-    def _defines(self, at: int) -> bool:
-        """Whether a part, a case or a value is surely being named here."""
-        return self.words[at : at + 3 : 2] in (["part", ":"], ["case", ":"], ["let", "="])
-
-    def _declares(self, at: int) -> bool:
-        if self.words[at] not in DECLARATIONS or self.tokens[at + 1].type not in ("NAME", "STRING"):
-            return False
-        if self.words[at] in ("and", "or") and self.words[at + 2] != "{":  # As in `require a < b and c < d`.
-            return self._starts_line(at) and self._lacks_brace(at)
-        return self.words[at + 1] not in STATEMENTS and self._opens(at, DECLARATIONS)
-
-    def _lacks_brace(self, at: int) -> bool:
-        is_named = self.words[at] in ("and", "or", "terminal") and self.tokens[at + 1].type == "NAME"
-        return is_named and self._opens(at + 2, STATEMENTS)
-
-    def _is_outside_node(self, at: int) -> bool:
-        return self.tokens[at].type == END or self._declares(at)
-
-    def _resumes(self, at: int) -> bool:
-        return self.words[at] == "}" or self._opens(at, STATEMENTS) or self._is_outside_node(at)
+        is_kind = isinstance(value, tree.Alpha) and at > 1 and self.cues.starts_line(at - 1) and value.kind
+        return self.cues.starts_line(at) and self.tokens[at].type == "NAME" and not is_kind

@@ -1,4 +1,7 @@
-"""A relation joins two different parts, once. A second would count the same evidence twice."""
+"""A part is related to itself, or a pair or a measure is related twice.
+
+The same evidence would count twice.
+"""
 
 from aogdsl.diagnostics import removal
 from aogdsl.ir import Grammar

@@ -1,4 +1,7 @@
-"""Beta needs `min_parts` parts, and optional ones do not count."""
+"""`min_parts` is above the number of parts, so beta could never bind the node.
+
+Optional parts do not count.
+"""
 
 from aogdsl.ir import Grammar
 from aogdsl.linter.rules import Finding, Findings, own

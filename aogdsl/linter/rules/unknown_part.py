@@ -1,4 +1,7 @@
-"""`relate` and `around` name parts of their own node, by slot."""
+"""`relate` or `around` names a part that its node does not have.
+
+They name a part by its slot, and not by its node.
+"""
 
 from aogdsl.diagnostics import did_you_mean, listing
 from aogdsl.ir import Around, Grammar
