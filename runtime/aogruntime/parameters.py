@@ -23,6 +23,8 @@ class Detector:
     """The raw score from which a scan proposes."""
     slope: float = 1.0
     offset: float = 0.0
+    fine: bool = False
+    """Most of its examples lie in the pyramid's finest octave, which a scan must then not skip."""
 
     def log_ratio(self, raw: Floats) -> Floats:
         """How much likelier the score is on the node than on background (eq. 18)."""

@@ -34,9 +34,9 @@ def scan_spread(detector: Detector, pixels: float = 1.2) -> Placement:
     return Placement(poses.make(0, 0), np.diag(np.square([off, off, 0.07, 0.15])))
 
 
-def is_visible(picture: Picture, detector: Detector, at: Poses) -> Mask:
+def is_visible(picture: Picture, detector: Detector, at: Poses, overhang: float = 0.35) -> Mask:
     width, height = detector.terminal.window
-    return (at[:, poses.WIDTH] >= SMALLEST_VISIBLE * width) & mostly_inside(picture, at, height / width, overhang=0.35)
+    return (at[:, poses.WIDTH] >= SMALLEST_VISIBLE * width) & mostly_inside(picture, at, height / width, overhang)
 
 
 @frozen(eq=False)

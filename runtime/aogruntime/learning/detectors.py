@@ -30,6 +30,7 @@ _USUAL_LOG_RATIO = 7.0, 3.0  # The slope and offset of a score whose margins are
 _SEPARATION = 12.0  # In log ratio, from the median of background to that of examples.
 _PROPOSAL_MARGIN = 9.0  # How far below the median of examples, in log ratio, a scan still proposes.
 _PART_SIDE = 0.6  # Of an object's window. A part holds less detail, and must be seen in small objects.
+_PART_ZOOM = 0.9
 _SMALL_EXAMPLES = 0.1  # A window is no larger than the examples, but for this share of them.
 _THRESHOLD_MEGAPIXELS = 2
 
@@ -52,7 +53,7 @@ def window_for(step: FitAlpha, aspect: float, scenes: Scenes) -> tuple[int, int]
     width = step.size[0] if step.size else kind.side / aspect**0.5
     if kind.folded and not step.size:
         small = np.quantile([example.pose[poses.WIDTH] for _, example in scenes.examples(step.node)], _SMALL_EXAMPLES)
-        width = max(min(width * (_PART_SIDE if step.is_part else 1), 0.9 * small), kind.side / 2.5 / aspect**0.5)
+        width = max(min(width * (_PART_SIDE if step.is_part else 1), small * (_PART_ZOOM if step.is_part else 0.9)), kind.side / 2.5 / aspect**0.5)
     height = step.size[1] if step.size and len(step.size) == 2 else width * aspect
     cols, rows = (max(int(side / kind.cell + 0.5), 8 // kind.cell) for side in (width, height))
     return cols * kind.cell, rows * kind.cell
@@ -78,11 +79,13 @@ def _fit_by_folds(folded: Folded, advance: Advance, options: dict[str, int]) -> 
     samples = folded.samples
     terminal, copies = template.fit(folded, advance, **options)
     rough = [Detector(copy, 0.0, *_USUAL_LOG_RATIO) for copy in copies]
-    on = _probed(samples, samples.draw(False, _FOLDED_PROBES), rough)
+    sites = samples.draw(False, _FOLDED_PROBES)
+    on = _probed(samples, sites, rough)
     off_node = _probed(samples, samples.background(_FOLDED_PROBES), rough)
     slope, offset = _log_ratio(on, off_node)
     lowest = float(np.median(on) - _PROPOSAL_MARGIN / slope)
-    detector = Detector(terminal, samples.threshold(terminal, lowest, _THRESHOLD_MEGAPIXELS), slope, offset)
+    fine = bool(np.median(sites.poses[:, poses.WIDTH]) < 2 * terminal.window[0])
+    detector = Detector(terminal, samples.threshold(terminal, lowest, _THRESHOLD_MEGAPIXELS), slope, offset, fine)
     unseen = {fold: attrs.evolve(detector, terminal=copy) for fold, copy in enumerate(copies)}
     return Fitted(detector, samples.examples, unseen)
 

@@ -44,6 +44,15 @@ def scan_whole(picture: Picture, detector: Detector, random: np.random.Generator
     return scan_view(picture, detector, first_step, angle, mirrored)
 
 
+def scan_closely(picture: Picture, detector: Detector, random: np.random.Generator) -> Proposals:
+    """Like `scan_whole`, on a piece that is enlarged and tilted: few pictures hold few smooth or slanting things."""
+    step, size = 2 ** random.uniform(-2, 0), np.array([picture.width, picture.height])
+    x, y = size * (0.5 + (1 - step) * random.uniform(-0.5, 0.5, 2))
+    frame = poses.make(x, y, step, random.uniform(-np.pi, np.pi), random.choice((-1, 1)))
+    found = scan_view(Picture(picture.sample(frame[None], *size.tolist())), detector, 1.0, 0.0, False)
+    return Proposals.of(poses.compose(frame, found.poses - np.array([*size / 2, 0, 0, 0])), found.scores)
+
+
 def scan_view(picture: Picture, detector: Detector, first_step: float, angle: float, mirrored: bool) -> Proposals:
     levels = pyramid.levels(picture, first_step, [detector.terminal.window], angle, mirrored)
     channels = pyramid.channels(picture, levels, detector.terminal.features, SERIAL)

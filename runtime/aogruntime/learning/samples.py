@@ -12,6 +12,8 @@ from aogruntime.features import Features
 from aogruntime.features.gradients import EDGES, SHADING, Gradients
 from aogruntime.features.patches import Patches
 from aogruntime.features.pyramid import mostly_inside
+from aogruntime.features.sampling import Picture
+from aogruntime.inference.tables import Proposals
 from aogruntime.inference.probing import SMALLEST_VISIBLE
 from aogruntime.inference.proposing import suppress
 from aogruntime.learning import mining
@@ -34,6 +36,7 @@ _PART_ALARMS = 200
 _ASYMMETRY = 0.15
 _DOUBT = 1.0  # Few examples may look lopsided by chance, and have the most to gain from their mirror images.
 
+Scan = Callable[[Picture, Detector, np.random.Generator], Proposals]
 Search = Callable[[Scene, np.random.Generator], tuple[Poses, Floats]]
 
 
@@ -214,11 +217,11 @@ class NodeSamples:
             [self.plain(terminal.features, count // 30), self.windows(terminal.features, Sites.join([*beside, mined]))]
         )
 
-    def mine(self, terminal: Terminal, threshold: float, count: int, megapixels: float) -> Sites:
+    def mine(self, terminal: Terminal, threshold: float, count: int, megapixels: float, scan: Scan = mining.scan_whole) -> Sites:
         chosen = self._up_to(megapixels, self._backdrops)
 
         def fooled(scene: Scene, random: np.random.Generator) -> tuple[Poses, Floats]:
-            found = mining.scan_whole(self.scenes.picture(scene), Detector(terminal, threshold), random)
+            found = scan(self.scenes.picture(scene), Detector(terminal, threshold), random)
             at, scores = found.poses, found.scores
             keys = scores + random.gumbel(size=len(at))  # The best keys are a sample in proportion to exp(score).
             rows = np.argsort(-keys)[: 40 * count // len(chosen) + 1000]

@@ -22,6 +22,8 @@ from aogruntime.poses import WIDTH, Poses
 from aogruntime.terminals import FOLDS, Advance
 
 _PRINTED_SHARE = 0.15
+_SMALL_MEGAPIXELS = 0.02
+_MOSAIC_SIDE = 400
 _TIGHT = 0.8  # The share of a picture's width and of its height that one label fills.
 _CACHED_MEGAPIXELS = 700  # Pictures past this are decoded again whenever they are needed.
 
@@ -65,6 +67,8 @@ class Scene:
     fold: int = 1
     alter: Callable[[Bytes], Bytes] | None = None
     """Set in a copy of a scene that shows it in another way."""
+    made: Picture | None = None
+    """Its picture, if that is no file."""
     megapixels: float = 0.0
     """Known once the picture has been read."""
     examples: defaultdict[str, list[Example]] = Factory(lambda: defaultdict(list))
@@ -115,6 +119,28 @@ class Scenes:
         copies = (attrs.evolve(scene, alter=functools.partial(in_print, seed=_seed(random))) for scene in chosen)
         return Scenes([*self.all, *copies], self._cache)
 
+    def with_mosaics(self) -> "Scenes":
+        """These scenes, but with small empty crops of one size and fold laid side by side.
+
+        A crop alone holds only a few windows, and none of the chance groupings that fool beta in a photo.
+        """
+        kept, crops = [], defaultdict[tuple[int, int, int], list[Scene]](list)
+        for scene in self.all:
+            bare = scene.complete and not scene.image.annotations and not scene.supplied
+            if bare and scene.megapixels < _SMALL_MEGAPIXELS:
+                crops[self.picture(scene).width, self.picture(scene).height, scene.fold].append(scene)
+            else:
+                kept.append(scene)
+        for (width, height, _), group in crops.items():
+            cols, rows = -(-_MOSAIC_SIDE // width), -(-_MOSAIC_SIDE // height)
+            while (filled := min(len(group) // cols, rows)) > 1:
+                tiles, group = group[: filled * cols], group[filled * cols :]
+                grid = [[self.picture(tile).gray for tile in tiles[row::filled]] for row in range(filled)]
+                kept.append(Scene(tiles[0].image, None, True, tiles[0].fold, made=Picture(np.block(grid))))
+                kept[-1].megapixels = sum(tile.megapixels for tile in tiles)
+            kept += group
+        return Scenes(kept, self._cache)
+
     def unaltered(self) -> "Scenes":
         return Scenes([scene for scene in self.all if not scene.alter], self._cache)
 
@@ -132,9 +158,9 @@ class Scenes:
         return patches.cut(framed, at + np.array([border, border, 0, 0, 0]))
 
     def picture(self, scene: Scene) -> Picture:
-        if picture := self._cache.pictures.get(scene):
+        if picture := self._cache.pictures.get(scene) or (not scene.alter and scene.made):
             return picture
-        gray = load_gray(scene.image.path)
+        gray = scene.made.gray if scene.made else load_gray(scene.image.path)
         picture = Picture(scene.alter(gray) if scene.alter else gray)
         if scene.source and scene.image.size not in (None, (picture.width, picture.height)):
             raise LabelError(

@@ -93,7 +93,8 @@ class Trainer:
         # Every picture is read first, so that a bad one stops the run now and not minutes in.
         for done, _ in enumerate(self.workers.stream(self.scenes.picture, self.scenes), 1):
             self.progress("read images", done / len(self.scenes.all))
-        for labels in reversed(self.scenes.sets):
+        sets, self.scenes = self.scenes.sets, self.scenes.with_mosaics()
+        for labels in reversed(sets):
             self.parameters.category_ids.update(labels.category_ids)
             self.parameters.keypoint_order.update(
                 {name: names for name, names in labels.keypoint_names.items() if names}

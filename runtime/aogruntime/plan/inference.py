@@ -51,7 +51,7 @@ class Scan(Operator):
     channels: Ref
     early_rejection: bool = False
     first_octave: int = 0
-    """Finer levels than this are skipped."""
+    """Finer levels than this are skipped, unless most of the node's examples lay there."""
 
     @property
     def exact(self) -> bool:

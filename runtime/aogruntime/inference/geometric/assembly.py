@@ -58,6 +58,8 @@ class _Row(Parse):
     def __repr__(self) -> str:
         return repr(Parse(*self._values()))
 
+    _repr_pretty_ = Parse._repr_pretty_  # IPython would stop at the nearer `__repr__`.
+
     def _values(self: Parse) -> tuple[Any, ...]:
         return tuple(getattr(self, name) for name in _FIELDS)
 
