@@ -46,7 +46,7 @@ def lower_training(inherited: Inherited) -> tuple[TrainingStep, ...]:
 def _own_examples(node: Node, inherited: Inherited) -> Iterator[Isolate]:
     if isinstance(node.label, Label):
         turns = inherited.rotation(node.name) != UPRIGHT
-        fixed = (part for part in node.parts if turns and not part.optional)
+        fixed = (part for part in node.parts if turns and not part.optional and not _turns(part))
         tilt_keypoints = tuple(dict.fromkeys(name for part in fixed for name in part.keypoints))
         twins = tuple(
             pair
@@ -78,6 +78,10 @@ def _own_examples(node: Node, inherited: Inherited) -> Iterator[Isolate]:
     if labelled:
         branches = tuple(Branch(case.name, case.node.name, case.mirror) for case in labelled)
         yield Isolate(origin=origin(node), node=node.name, source=FromCases(branches))
+
+
+def _turns(part: Part) -> bool:
+    return part.rotation is not None and part.rotation[0] < part.rotation[1]
 
 
 def _slots(node: Node, inherited: Inherited) -> list[tuple[Node, Part]]:
@@ -139,7 +143,10 @@ def _examples_handed_down(node: Node, inherited: Inherited) -> Iterator[Training
                 part.size[0] if part.size else None,
                 _aspect(part, inherited),
                 angle,
-                turns=part.rotation is not None and part.rotation[0] < part.rotation[1],
+                turns=_turns(part),
+                rivals=tuple(
+                    each.at for each in node.parts if part.at and each.at and each.node.name == part.node.name
+                ),
             )
             yield Isolate(origin=origin(part), node=part.node.name, source=source)
 

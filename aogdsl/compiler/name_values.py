@@ -9,6 +9,8 @@ from aogruntime.plan import inference as ops
 from aogruntime.plan.inference import InferenceStep, Ref, rename_inputs
 
 _HOLDS = {
+    ops.Supply: "supplied",
+    ops.Consult: "consulted",
     ops.Scan: "scan",
     ops.Suppress: "peaks",
     ops.Vote: "votes",

@@ -185,9 +185,10 @@ def _adopt_labelled(source: FromParent, scene: Scene) -> None:
     inside = (np.abs(seen[..., :2]) <= half).all(axis=-1) & (seen[..., poses.WIDTH] < 1.2)
     owners, members = (np.array([e.annotation and e.annotation.group for e in each]) for each in (parents, free))
     kin = (owners[:, None] == members) & members.astype(bool)
-    for i, k in sorted(
-        np.argwhere(np.where(kin.any(axis=0), kin, inside)).tolist(), key=lambda pair: distance[pair[0], pair[1]]
-    ):
+    fits = np.where(kin.any(axis=0), kin, inside)
+    for at in source.rivals:
+        fits &= distance <= np.linalg.norm(seen[..., :2] - at, axis=-1)
+    for i, k in sorted(np.argwhere(fits).tolist(), key=lambda pair: distance[pair[0], pair[1]]):
         if edge.slot not in parents[i].parts and free[k] not in taken:
             _attach(parents[i], edge, free[k], source.turns)
             taken.add(free[k])

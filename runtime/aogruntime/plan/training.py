@@ -47,6 +47,8 @@ class FromParent:
     angle: float
     turns: bool = False
     """Its angle is its own, not its parent's."""
+    rivals: tuple[tuple[float, float], ...] = ()
+    """The `at` of all the slots with the same node. A labelled part goes only to the nearest."""
 
 
 @frozen
