@@ -71,7 +71,7 @@ class Bench:
         path.parent.mkdir(parents=True, exist_ok=True)
         Image.fromarray(gray.clip(0, 255).astype(np.uint8)).save(path, quality=90)
         labels = {"shapes": self.shapes, "imagePath": path.name, "imageWidth": SIZE[0], "imageHeight": SIZE[1]}
-        path.with_suffix(".json").write_text(json.dumps(labels | {"flags": self.truth}))
+        path.with_suffix(".json").write_text(json.dumps(labels | self.truth))
 
 
 def padlock(bench: Bench, is_test: bool, number: int) -> None:
@@ -118,13 +118,14 @@ def plate(bench: Bench, is_test: bool, number: int) -> None:
     bench.paint(disc(0, 0.215), 240)
     for tick in np.exp(1j * np.radians(np.linspace(135, 405, 10))):
         bench.paint(bar(0.19 * tick, 0.035, 0.01, tick), 40)
-    needle = cmath.rect(1, math.radians(random.uniform(135, 405)))
+    reading = random.uniform(0, 10)
+    needle = cmath.rect(1, math.radians(135 + 27 * reading))
     bench.paint([0.17 * needle, (-0.03 + 0.018j) * needle, (-0.03 - 0.018j) * needle], 20)
     bench.paint(disc(0, 0.026), 20)
     bench.label("gauge", dial)
     bench.label("hub", [0])
     bench.label("tip", [0.17 * needle])
-    bench.truth = {f"lacks_{name}": name == lacking for name in SCREWS}
+    bench.truth = {"lacks": lacking, "reading": reading}
 
 
 def main(subject: str, folder: str) -> None:
