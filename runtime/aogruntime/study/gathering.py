@@ -70,17 +70,17 @@ def gather(plan: Plan, data: Data, seed: int, workers: Workers, progress: Callab
     complete, partial = ([sources[id(labels)] for labels in sets] for sets in (given, data.partial))
     held_back = [attrs.evolve(scene, source=sources[id(scene.source)]) for scene in seen if scene.held_back]
 
-    def annotated(others: list[Scene], attempt: int) -> Scenes:
-        training = gather_scenes(complete, partial, None, np.random.default_rng(seed))
-        scenes = Scenes([*training, *(Scene(each.image, each.source, each.complete, fold=0) for each in others)])
+    def annotated(members: list[Scene], attempt: int) -> list[Scene]:
+        scenes = Scenes(members)
         Trainer(_examples_only(plan, scenes), scenes, Record(seed + attempt, ()), workers, progress).run()
-        return scenes
+        return members
 
     # Latent poses are learned from every scene at hand. So the training scenes get theirs alone, as in the model's own
     # training, and the others get theirs in a second run, which must come to the same conventions.
-    training = annotated([], 0).all
+    training = annotated(gather_scenes(complete, partial, None, np.random.default_rng(seed)).all, 0)
     for attempt in range(_ATTEMPTS):
-        together = annotated([*held_back, *test], attempt).all
+        fresh = (Scene(each.image, each.source, each.complete, fold=0) for each in (*held_back, *test))
+        together = annotated([*map(_with_cases_named, training), *fresh], attempt)
         if not (unsettled := _disagreements(training, together)):
             break
     others, notes = together[len(training) :], notes_on([*data.complete, *data.partial, *data.test, *data.partial_test])
@@ -101,6 +101,17 @@ def _examples_only(plan: Plan, scenes: Scenes) -> Plan:
     # Without a fully labelled picture, training needs its detectors to find the background.
     needed = () if any(scene.complete for scene in scenes) else (FitAlpha,)
     return attrs.evolve(plan, training=tuple(s for s in steps if isinstance(s, needed) or not isinstance(s, fitting)))
+
+
+def _with_cases_named(scene: Scene) -> Scene:
+    """A fresh copy whose labels name the cases that they were given, so that further examples follow suit."""
+    named = {id(each): dict(each.attributes) for each in scene.image.annotations}
+    for node, examples in scene.examples.items():
+        for example in examples:
+            if example.case and example.annotation:
+                named[id(example.annotation)][f"case of {node}"] = example.case
+    annotations = tuple(attrs.evolve(each, attributes=named[id(each)]) for each in scene.image.annotations)
+    return Scene(attrs.evolve(scene.image, annotations=annotations), scene.source, scene.complete, scene.fold)
 
 
 def _disagreements(first: list[Scene], second: list[Scene]) -> list[str]:
