@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from aogdsl.compiler import compile as compile
     from aogdsl.diagnostics import GrammarError as GrammarError
     from aogdsl.diagnostics import Problem as Problem
+    from aogdsl.drafting import draft as draft
     from aogdsl.evaluating import evaluate as evaluate
     from aogdsl.ir import Grammar as Grammar
     from aogdsl.ir.loading import load as load
@@ -46,6 +47,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "aogdsl.compiler": ["compile"],
     "aogdsl.diagnostics": ["GrammarError", "Problem"],
+    "aogdsl.drafting": ["draft"],
     "aogdsl.evaluating": ["evaluate"],
     "aogdsl.ir": ["Grammar"],
     "aogdsl.ir.loading": ["load", "loads"],

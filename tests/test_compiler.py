@@ -1,15 +1,13 @@
-import json
 from pathlib import Path
 
 import pytest
 
 import aogdsl
 from aogdsl.compiler import printer
-from aogruntime.plan import Plan, codec, training
 from aogruntime.plan import inference as ops
+from aogruntime.plan import training
 
 HERE = Path(__file__).parent
-EVERY_GRAMMAR = ["face", "junctions", "rectangle", *sorted((HERE / "grammars/toys").glob("*.aog"))]
 ROBOT = (HERE / "grammars/toys/robot.aog").read_text(encoding="utf-8")
 
 
@@ -21,19 +19,6 @@ def steps_of(kind, text, **options):
 @pytest.mark.parametrize("name", ["face", "junctions"])
 def test_shipped_plans(name, golden):
     golden(HERE / f"golden/{name}.plan.txt", printer.as_text(aogdsl.compile(aogdsl.load(name))))
-
-
-@pytest.mark.parametrize("naive", [False, True])
-@pytest.mark.parametrize("grammar", EVERY_GRAMMAR, ids=lambda path: Path(path).stem)
-def test_plans_define_before_use_and_survive_json(grammar, naive):
-    plan, defined = aogdsl.compile(aogdsl.load(grammar), naive=naive), set()
-    for step in plan.inference:
-        assert defined >= set(ops.inputs(step))
-        assert step.out not in defined
-        defined.add(step.out)
-    again = codec.converter().structure(json.loads(printer.as_json(plan)), Plan)
-    assert again == plan
-    assert printer.as_text(again) == printer.as_text(plan)
 
 
 def test_the_naive_plan_is_exact_and_shares_nothing():

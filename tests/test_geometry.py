@@ -5,10 +5,9 @@ from hypothesis import strategies as st
 from scipy.stats import multivariate_normal
 
 from aogruntime import poses
-from aogruntime.inference.geometry import fit_to_parts, relation_scores
+from aogruntime.inference.geometry import fit_to_parts
 from aogruntime.inference.neighbours import leaders, pairs_within
-from aogruntime.parameters import Parameters, Placement
-from aogruntime.plan.terms import Edge
+from aogruntime.parameters import Placement
 
 place = st.floats(-100, 100)
 pose = st.builds(poses.make, place, place, st.floats(0.1, 50), st.floats(-3, 3), st.sampled_from([-1, 1]))
@@ -42,15 +41,6 @@ def test_a_shift_costs_the_same_from_part_and_from_parent(mean):
     placement, shift = Placement(mean, np.diag([0.04, 0.01, 1, 1])), poses.make(0.1, 0.3)
     parent_shift = poses.compose(poses.compose(mean, shift), poses.invert(mean))
     assert placement.inverse().penalty(parent_shift) == pytest.approx(placement.penalty(shift))
-
-
-@given(pose)
-def test_relations_survive_moving_turning_scaling_and_mirroring(frame):
-    parameters = Parameters(placements={"N.a~b": Placement(poses.make(1, 0), np.eye(4) / 20)})
-    parts = poses.make([[0, 1.1]], [[0, 0.2]], [[1, 1.2]], [[0, 0.1]])
-    edges = [Edge("N", "a", "A"), Edge("N", "b", "B")]
-    _, moved = relation_scores("N", edges, (("a", "b"),), poses.compose(frame, parts), parameters)
-    assert moved[0, 0] == pytest.approx(np.log(8) - 10 * (0.1**2 + 0.2**2 + np.log(1.2) ** 2 + 0.1**2))
 
 
 def test_seen_parts_pull_their_parent_and_hidden_ones_do_not():

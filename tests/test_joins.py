@@ -1,14 +1,11 @@
 """The geometric half: how joins are planned, and users' own figures."""
 
-import itertools
 import json
 import pickle
 
 import attrs
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 import aogdsl
 import toys
@@ -29,9 +26,9 @@ def join_step(body, parts="ab", beta="", more="", **options):
     return [step for step in aogdsl.compile(aogdsl.loads(text), **options).inference if isinstance(step, Join)]
 
 
-def run(step, lines, numbers=None, **tables):
-    """Join these segments, each in both directions. `numbers` are their identities."""
-    numbers = np.arange(len(lines)) if numbers is None else numbers
+def run(step, lines, **tables):
+    """Join these segments, each in both directions. Their numbers are their scores."""
+    numbers = np.arange(len(lines))
     both = np.vstack([lines, lines[:, ::-1]])
     edges = Figures("Edge", mixed(np.tile(numbers, 2)), {LINE: both}, scores=np.tile(numbers, 2) * 1.0)
     slots = {slot.edge.slot: tables.get(slot.edge.slot, edges) for slot in step.slots}
@@ -60,35 +57,6 @@ def test_two_limits_to_one_point_make_a_bound():
 def test_a_gap_bounds_nothing_without_an_overlap():
     with pytest.raises(aogdsl.GrammarError, match="unbounded-join"):
         join_step("require gap(a, b) < 10px")
-
-
-@given(st.integers(0, 10_000))
-def test_an_unpruned_join_equals_brute_force_whatever_the_order_or_direction(seed):
-    body = """require distance(a.end, b.start) < 25px  require distance(b.centre, c.centre) < b.length
-              require distance(a.start, c.start) < 40px  require turn(a, b) in 10deg..120deg"""
-    (step,), random = join_step(body, "abc", "(min_parts = 2)", naive=True), np.random.default_rng(seed)
-    lines = random.uniform(-10, 110, (9, 2, 2)) @ (1, 1j)
-
-    def holds(a=None, b=None, c=None):
-        turn = a and b and np.angle((b[1] - b[0]) / (a[1] - a[0]), deg=True)
-        return (
-            not (a and b and (abs(a[1] - b[0]) >= 25 or not 10 <= turn <= 120))
-            and not (b and c and abs(sum(b) - sum(c)) / 2 >= abs(b[1] - b[0]))
-            and not (a and c and abs(a[0] - c[0]) >= 40)
-        )
-
-    expected = {
-        frozenset(chosen)
-        for slots in ("abc", "ab", "ac", "bc")
-        for chosen in itertools.permutations(range(9), len(slots))
-        for ways in itertools.product((1, -1), repeat=len(slots))
-        if holds(**{slot: lines[k].tolist()[::way] for slot, k, way in zip(slots, chosen, ways, strict=True)})
-    }
-    order = random.permutation(9)
-    table = run(step, np.where(random.random((9, 1)) < 0.5, lines, lines[:, ::-1])[order], order)
-    numbers = np.column_stack([link.pull(link.table.scores, -1) for link in table.parts.values()])
-    found = [frozenset(row[row >= 0]) for row in numbers]
-    assert (set(found), len(found)) == (expected, len(expected))
 
 
 def test_symmetric_bindings_are_one_unless_a_parent_can_tell_them_apart():

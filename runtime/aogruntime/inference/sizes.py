@@ -45,7 +45,9 @@ def smallest_object(steps: tuple[InferenceStep, ...], parameters: Parameters) ->
     """The width of the narrowest object that is proposed without enlarging the picture. 0 if nothing is scanned."""
     ratios = _scale_to_object(steps, parameters)
     scans = (step for step in steps if isinstance(step, Scan))
-    widths = (parameters.detectors[s.node].terminal.window[0] * _first_scale(s, parameters) * ratios[s.out][0] for s in scans)
+    widths = (
+        parameters.detectors[s.node].terminal.window[0] * _first_scale(s, parameters) * ratios[s.out][0] for s in scans
+    )
     return float(min(widths, default=0))
 
 
@@ -59,5 +61,7 @@ def finest_steps(
     for step in steps:
         if isinstance(step, Scan):
             object_width = parameters.detectors[step.node].terminal.window[0] * ratios[step.out][1]
-            finest[step.out] = 0.999 * max(first * _first_scale(step, parameters), (min_size or 0) / object_width / SCALE_STEP)
+            finest[step.out] = 0.999 * max(
+                first * _first_scale(step, parameters), (min_size or 0) / object_width / SCALE_STEP
+            )
     return first, finest

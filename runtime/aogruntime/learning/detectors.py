@@ -53,7 +53,10 @@ def window_for(step: FitAlpha, aspect: float, scenes: Scenes) -> tuple[int, int]
     width = step.size[0] if step.size else kind.side / aspect**0.5
     if kind.folded and not step.size:
         small = np.quantile([example.pose[poses.WIDTH] for _, example in scenes.examples(step.node)], _SMALL_EXAMPLES)
-        width = max(min(width * (_PART_SIDE if step.is_part else 1), small * (_PART_ZOOM if step.is_part else 0.9)), kind.side / 2.5 / aspect**0.5)
+        width = max(
+            min(width * (_PART_SIDE if step.is_part else 1), small * (_PART_ZOOM if step.is_part else 0.9)),
+            kind.side / 2.5 / aspect**0.5,
+        )
     height = step.size[1] if step.size and len(step.size) == 2 else width * aspect
     cols, rows = (max(int(side / kind.cell + 0.5), 8 // kind.cell) for side in (width, height))
     return cols * kind.cell, rows * kind.cell

@@ -13,9 +13,9 @@ from aogruntime.features.gradients import EDGES, SHADING, Gradients
 from aogruntime.features.patches import Patches
 from aogruntime.features.pyramid import mostly_inside
 from aogruntime.features.sampling import Picture
-from aogruntime.inference.tables import Proposals
 from aogruntime.inference.probing import SMALLEST_VISIBLE
 from aogruntime.inference.proposing import suppress
+from aogruntime.inference.tables import Proposals
 from aogruntime.learning import mining
 from aogruntime.learning.scenes import Example, Scene, Scenes
 from aogruntime.learning.variation import jitter, plain_strip, relight
@@ -217,7 +217,9 @@ class NodeSamples:
             [self.plain(terminal.features, count // 30), self.windows(terminal.features, Sites.join([*beside, mined]))]
         )
 
-    def mine(self, terminal: Terminal, threshold: float, count: int, megapixels: float, scan: Scan = mining.scan_whole) -> Sites:
+    def mine(
+        self, terminal: Terminal, threshold: float, count: int, megapixels: float, scan: Scan = mining.scan_whole
+    ) -> Sites:
         chosen = self._up_to(megapixels, self._backdrops)
 
         def fooled(scene: Scene, random: np.random.Generator) -> tuple[Poses, Floats]:
