@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from aogdsl import ir
 from aogdsl.diagnostics import GrammarError
 from aogdsl.ir.measures import measures_of
+from aogdsl.ir.reach import Reach
 from aogdsl.linter import lint
 from aogruntime.drawing.andor import graph_figure
 from aogruntime.drawing.svg import Drawing
@@ -35,13 +36,8 @@ def written_graph(grammar: ir.Grammar) -> AndOrGraph:
     """The grammar's own nodes, and those of other grammars that it needs."""
     finds = tuple(dict.fromkeys(found.name for found in grammar.find))
     whole = AndOrGraph(grammar.name, {name: _vertex(grammar, node) for name, node in grammar.nodes.items()}, finds)
-    tops = dict.fromkeys((*finds, *(name for name in grammar.nodes if "." not in name)))
-    context = list(finds)
-    for name in context:
-        context += [parent.name for parent, _ in grammar.predictors_of(name) if parent.name not in context]
-    return AndOrGraph(
-        grammar.name, {name: whole.vertices[name] for name in whole.below([*tops | dict.fromkeys(context)])}, finds
-    )
+    tops = dict.fromkeys((*Reach(grammar).used(), *(name for name in grammar.nodes if "." not in name)))
+    return AndOrGraph(grammar.name, {name: whole.vertices[name] for name in whole.below([*tops])}, finds)
 
 
 def _vertex(grammar: ir.Grammar, node: ir.Node) -> Vertex:

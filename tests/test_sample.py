@@ -119,3 +119,18 @@ def test_a_figure_that_cannot_fit_is_named():
     grammar = aogdsl.loads("find Long\nterminal Long { alpha segments(min_length = 300px) }")
     with pytest.raises(aogdsl.AogError, match=r"grammar.aog:2:10: found no `Long` .* 64 x 64 pixels"):
         aogdsl.sample(grammar, size=(64, 64))[0]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "use junctions find junctions.L and Unused { beta part l: junctions.L let centre = l.centre }",
+        "find Stroke terminal Stroke { alpha segments }",
+        'find N0 terminal N12 { alpha } and N0 { label "n" alpha part a: N1 }'
+        + "".join(f" and N{k} {{ part a: N{k + 1}(at = (0, 0), size = 0.01) }}" for k in range(1, 12)),
+    ],
+    ids=["an unused parent", "a found leaf", "parts under a pixel"],
+)
+def test_unusual_grammars_give_their_found_node(text):
+    grammar = aogdsl.loads(text)
+    assert [each.node for each in aogdsl.sample(grammar, objects=1)[0].objects] == [grammar.find[0].name]

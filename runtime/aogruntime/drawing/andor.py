@@ -35,33 +35,35 @@ def _panels(graph: AndOrGraph) -> Iterator[dict[str, Block]]:
         return _opened(vertex, name in graph.finds) if is_open else _closed(vertex, name in graph.finds)
 
     def with_open(panel: dict[str, Block], name: str) -> dict[str, Block]:
-        children = {link.node: block(link.node, False) for link in graph.vertices[name].links}
-        return panel | (children | panel) | {name: block(name, True)}
+        fresh = {link.node: block(link.node, False) for link in graph.vertices[name].links if link.node not in panel}
+        return panel | {name: block(name, True)} | fresh
 
-    waiting, opened, panel = graph.below(graph.roots), set[str](), dict[str, Block]()
-    for top in waiting:
+    opened, panel = set[str](), dict[str, Block]()
+    for top in graph.below(graph.roots):
         if top in opened:
             continue
         shares = not panel.keys().isdisjoint(graph.below([top])[1:])
         if panel and not (shares and least_width(with_open(panel, top)) <= PAGE):
             yield panel
             panel = {}
-        queue = [top]
+        panel, queue = with_open(panel, top), [link.node for link in graph.vertices[top].links]
+        opened.add(top)
+        has_room = least_width(panel) <= PAGE
         for name in queue:
-            if name not in opened and (
-                least_width(grown := with_open(panel, name)) <= PAGE or name == top or not graph.vertices[name].links
-            ):
+            if (vertex := graph.vertices[name]).kind == "terminal":
+                opened.add(name)
+            elif has_room and name not in opened and least_width(grown := with_open(panel, name)) <= PAGE:
                 panel = grown
                 opened.add(name)
-                queue += [link.node for link in graph.vertices[name].links]
+                queue += [link.node for link in vertex.links]
     if panel:
         yield panel
 
 
-def outline(kind: str, x: float, y: float, fill: str = "#ffffff", radius: float = _RADIUS, stroke: str = INK) -> str:
-    """An And-node's solid circle, or an Or-node's dashed one."""
-    dashes = "4 3" if kind == "or" else None
-    return tag("circle", cx=x, cy=y, r=radius, fill=fill, stroke=stroke, stroke_width=1.6, stroke_dasharray=dashes)
+def _circle(kind: str, radius: float, fill: str = "#ffffff") -> str:
+    """Solid for an And-node, and dashed for an Or-node."""
+    style = {"fill": fill, "stroke": INK, "stroke_width": 1.6, "stroke_dasharray": "4 3" if kind == "or" else None}
+    return tag("circle", cx=radius, cy=radius, r=radius, **style)
 
 
 def boxed(lines: list[Piece], stroke: str, fill: str = "#ffffff", **style: object) -> Piece:
@@ -101,18 +103,15 @@ def _terminal(vertex: Vertex, found: bool) -> Block:
     return Block(piece, piece.width / 2)
 
 
-def head(circle: str, name: str, notes: list[tuple[str, str]]) -> Piece:
-    """A circle with its name and notes on its right."""
+def _head(vertex: Vertex, found: bool, notes: list[tuple[str, str]]) -> Piece:
+    """A circle with its name and coloured notes on its right."""
+    name, circle = short(vertex.name), _circle(vertex.kind, _RADIUS, _FOUND if found else "#ffffff")
     lines = [text(2 * _RADIUS + 6, 8, name, 13, bold=True)]
     lines += [text(2 * _RADIUS + 6, 9 + _LINE * k, note, 10, fill) for k, (note, fill) in enumerate(notes, 1)]
     width = max((text_width(name, 13, bold=True), *(text_width(note, 10) for note, _ in notes)))
     height = max(2 * _RADIUS, _LINE * len(lines) + 3)
     stem = svg.polyline([(_RADIUS, 0), (_RADIUS, height)], FAINT, stroke_width=1.2)
     return Piece(2 * _RADIUS + 6 + width, height, stem + circle + "".join(lines))
-
-
-def _head(vertex: Vertex, found: bool, notes: list[tuple[str, str]]) -> Piece:
-    return head(outline(vertex.kind, _RADIUS, _RADIUS, _FOUND if found else "#ffffff"), short(vertex.name), notes)
 
 
 def _closed(vertex: Vertex, found: bool) -> Block:
@@ -133,7 +132,7 @@ def _opened(vertex: Vertex, found: bool) -> Block:
     if vertex.min_parts is not None:
         required = sum(not link.optional for link in vertex.links)
         notes.insert(0, (f"β {'any ' * (vertex.min_parts < required)}{vertex.min_parts} of {required}", BETA))
-    top, own = _head(vertex, found, notes), [boxed(lines, INK) for lines in [_alpha(vertex)] if lines]
+    top, own = _head(vertex, found, notes), [] if vertex.alpha is None else [boxed(_alpha(vertex), INK)]
     row = [*own, *map(_slot, vertex.links)]
     lefts = list(itertools.accumulate((each.width + _SLOT_GAP for each in row), initial=0.0))
     middles = [left + each.width / 2 for left, each in zip(lefts, row, strict=False)]
@@ -178,8 +177,8 @@ def _key(graph: AndOrGraph, width: float) -> Piece:
     vertices = graph.vertices.values()
     kinds = {vertex.kind for vertex in vertices}
     entries = [
-        ("and" in kinds, outline("and", 8.0, 8.0, radius=7.0), "And-node"),
-        ("or" in kinds, outline("or", 8.0, 8.0, radius=7.0), "Or-node"),
+        ("and" in kinds, _circle("and", 8.0), "And-node"),
+        ("or" in kinds, _circle("or", 8.0), "Or-node"),
         (True, tag("rect", y=2, width=16, height=12, stroke=INK, stroke_width=1.6), "terminal"),
         (bool(graph.finds), tag("rect", y=2, width=16, height=12, rx=6, fill=_FOUND), "reported"),
         (any(each.alpha is not None for each in vertices), stroke(ALPHA), "α detects"),

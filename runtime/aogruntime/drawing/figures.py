@@ -18,12 +18,12 @@ def is_geometric(found: Parse) -> bool:
     return bool(found.outline or found.values) or any(map(is_geometric, found.parts.values()))
 
 
-def _segments(found: Parse) -> Iterator[tuple[Point, ...]]:
+def segments_of(found: Parse) -> Iterator[tuple[Point, ...]]:
     """The segments at the leaves of the parse."""
     if found.state is State.SEEN and found.outline and len(found.outline) == 2:
         yield found.outline
     for part in found.parts.values():
-        yield from _segments(part)
+        yield from segments_of(part)
 
 
 def _colours(objects: Sequence[Parse]) -> dict[str, str]:
@@ -42,12 +42,12 @@ def draw(pen: Pen, objects: Sequence[Parse]) -> None:
         pen.shape(
             found.outline or found.corners, (colours[found.node], None), 4 if len(outlined) <= _MOST_CAPTIONS else 2
         )
-    for segment in {segment for found in objects for segment in _segments(found)}:
+    for segment in {segment for found in objects for segment in segments_of(found)}:
         pen.shape(segment, (SEEN, None), 1)
     for found in reversed(objects):
         if not found.outline and "centre" in found.values:
             pen.dot(found.values["centre"], colours[found.node], 2)
-            for segment in _segments(found):
+            for segment in segments_of(found):
                 pen.shape(_near(segment, found.values["centre"]), (colours[found.node], None), 2)
     for found in reversed(outlined if len(outlined) <= _MOST_CAPTIONS else []):
         name = f"{found.node} {found.case}" if found.case else found.node
@@ -68,7 +68,7 @@ def sketch(size: tuple[int, int], objects: Sequence[Parse]) -> Image.Image:
     paper = Image.new("L", (size[0] * fine, size[1] * fine), "white")
     ink, width = ImageDraw.Draw(paper), fine * max(1, max(size) // 900)
     for found in objects:
-        lines = list(set(_segments(found)))
+        lines = list(set(segments_of(found)))
         if found.outline and len(lines) != 2:  # A pair of lines is open at its ends.
             lines.append((*found.outline, found.outline[0]))
         for points in lines:

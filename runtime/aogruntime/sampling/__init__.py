@@ -50,7 +50,11 @@ class Sampler:
         self._rigid, self._painter = RigidSampler(graph, parameters), Painter(graph, parameters)
         self._geometric = GeometricSampler(graph, plan, parameters, size)
         # A rigid object is drawn in its context, since that must be trained too.
-        contexts = (root for root in graph.roots if not set(graph.finds).isdisjoint(graph.below([root])))
+        contexts = (
+            root
+            for root in graph.roots
+            if not graph.vertices[root].geometric and not set(graph.finds).isdisjoint(graph.below([root]))
+        )
         figures = (name for name in graph.finds if graph.vertices[name].geometric)
         self._tops = list(dict.fromkeys((*contexts, *figures)))
 

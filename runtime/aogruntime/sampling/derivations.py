@@ -43,6 +43,12 @@ def checks_of(pattern: Pattern) -> tuple[Check, ...]:
     return tuple(check for stage in pattern.stages for check in (*stage.filters, *stage.checks))
 
 
+def may_collapse(pattern: Pattern) -> bool:
+    """Whether it has an outline that could shrink to nothing. One of segments' own ends is as large as they are."""
+    corners = getattr(dict(pattern.values).get(OUTLINE), "arguments", ())
+    return not all(isinstance(each, Call) and each.function in ("start", "end") for each in corners)
+
+
 class Deriver:
     def __init__(self, graph: AndOrGraph, plan: Plan, scorers: dict[str, Scorer]) -> None:
         self.graph, self.scorers = graph, scorers
@@ -58,7 +64,7 @@ class Deriver:
             return Derivation(step)
         wanted = {link.name for link in vertex.links if not link.optional or random.random() < 0.5}
         pattern = next(each for each in reversed(step.patterns) if wanted <= {stage.slot for stage in each.stages})
-        outlined = outlined or OUTLINE in dict(pattern.values)
+        outlined = outlined or may_collapse(pattern)
         children = {link.name: self.derive(link.node, random, outlined) for link in vertex.links}
         wishes = _wishes(pattern, self.scorers.get(node, Scorer()).curves, outlined, random)
         derivation = Derivation(step, children, pattern, wishes)
@@ -79,7 +85,7 @@ def _wishes(
             case Call(_, (measure, Constant(high))):
                 highs[measure] = high
     for measure, low in lows.items():
-        if isinstance(measure, Call) and measure.function == "length":
+        if isinstance(measure, Call) and measure.function in ("length", "offset", "gap") and not outlined:
             wishes[measure] = low + max(low, _SPARE_LENGTH) * random.uniform(0.3, 1.2)
     for measure, high in highs.items():
         if measure in lows and not outlined:

@@ -1,7 +1,7 @@
 """How far a layout of a derivation's leaves is from its limits and wishes. The plan's own measures say so."""
 
 import functools
-import itertools
+import math
 from typing import Any
 
 import numpy as np
@@ -10,18 +10,20 @@ from aogruntime.arrays import Floats
 from aogruntime.features.sampling import Picture
 from aogruntime.inference.geometric.figures import Figures, Link
 from aogruntime.inference.geometric.measuring import Bindings, Scene
+from aogruntime.kernels import nan_safe_kernel
 from aogruntime.plan import inference as ops
 from aogruntime.plan.joins import Pattern
-from aogruntime.plan.measures import CENTRE, LINE, OUTLINE, Call, walk
-from aogruntime.planar import Points, Shapes, segments
-from aogruntime.sampling.derivations import Derivation, checks_of
+from aogruntime.plan.measures import CENTRE, LINE, OUTLINE, Call, Measure, walk
+from aogruntime.planar import Shapes, segments
+from aogruntime.sampling.derivations import Derivation, checks_of, may_collapse
 from aogruntime.sampling.room import BORDER
 from aogruntime.sampling.solving import Misfits
 
 _LOST_AT_ENDS = 10.0  # Pixels. Where strokes meet, they are found shorter than they are drawn.
-_MISSHAPEN = 0.13
+_MISSHAPEN = 0.13  # Of the figure's span.
 _SQUARE = np.array([-1 - 1j, 1 - 1j, 1 + 1j, -1 + 1j]) / 2
-_ALONG = np.linspace(0.05, 0.95, 4)
+_POINTS = 4  # On each side.
+_CROSSWISE = 12.0  # A line at right angles counts as so many pixels further away.
 
 
 class Problem:
@@ -38,9 +40,9 @@ class Problem:
         points = self.size / 2 + self.span * random.uniform(-0.5, 0.5, (count, 2 * len(self.leaves), 2))
         return points.reshape(count, -1)
 
-    def misfits(self, layouts: Floats) -> Misfits:
+    def misfits(self, layouts: Floats, wishful: bool) -> Misfits:
         ends = layouts.view(complex).reshape(len(layouts), -1, 2)
-        lines = ends[:, self.is_line]
+        lines = np.ascontiguousarray(ends[:, self.is_line])
         measured = self._measure(ends, _SoftScene(self.paper, lines))
         limits = [
             np.subtract(*map(bindings.column, check.condition.arguments))
@@ -56,18 +58,19 @@ class Problem:
                 limits += [0.7 * leaf.step.size - segments.distances(middle, stroke) for stroke in strokes]
         half = np.tile(self.size / 2, layouts.shape[1] // 2)
         limits.append(np.abs(layouts - half) - half + BORDER)
-        groups = limits, self._shape(measured, lines), measured.misses
+        wishes = (bindings.column(measure) - value for bindings, measure, value in measured.wishes if wishful)
+        groups = limits, self._shape(measured, lines), wishes
         return Misfits(*(np.column_stack([np.empty((len(ends), 0)), *group]) for group in groups))
 
     def is_misshapen(self, layout: Floats) -> bool:
-        return bool(np.abs(self.misfits(layout[None]).shape).max(initial=0) > _MISSHAPEN * self.span)
+        return bool(np.abs(self.misfits(layout[None], False).shape).max(initial=0) > _MISSHAPEN * self.span)
 
     def _shape(self, measured: "_Measured", lines: Shapes) -> list[Floats]:
         """Limits seldom keep an outline from collapsing, so it aims at a plump polygon, turned as suits it best."""
         if (outline := measured.table.values.get(OUTLINE)) is None or not measured.joined:
             return []
         pattern, count = measured.joined[-1][1], outline.shape[1]
-        if not _may_collapse(pattern):
+        if not may_collapse(pattern):
             return []
         regular = np.exp(2j * np.pi * (np.arange(count) + 0.5) / count)
         target = regular + 0.15 * self._wobble[0].real * regular.conj() + 0.1 / count * np.resize(self._wobble, count)
@@ -75,7 +78,7 @@ class Problem:
         turn = np.exp(1j * np.angle(centred @ target.conj()))
         wishes = [np.ascontiguousarray(centred - turn[:, None] * target).view(float)]
         if self.is_line.any() and _reads_support(pattern):  # Then its sides are meant to be drawn.
-            wishes += [_off_lines(*side, lines) for side in _sides(outline)]
+            wishes.append(_off_lines(outline, lines))
         return wishes
 
     def _measure(self, ends: Shapes, scene: Scene) -> "_Measured":
@@ -93,12 +96,6 @@ class Problem:
         return measured.table
 
 
-def _may_collapse(pattern: Pattern) -> bool:
-    """An outline of segments' own ends is as large as they are."""
-    corners = getattr(dict(pattern.values).get(OUTLINE), "arguments", ())
-    return not all(isinstance(each, Call) and each.function in ("start", "end") for each in corners)
-
-
 @functools.lru_cache(maxsize=64)
 def _reads_support(pattern: Pattern) -> bool:
     measures = *(check.condition for check in checks_of(pattern)), *(each.measure for each in pattern.relations)
@@ -113,7 +110,7 @@ class _Measured:
         self.rows = np.arange(len(next(iter(ends.values()))))
         self.joined: list[tuple[Bindings, Pattern]] = []
         """Children before parents."""
-        self.misses: list[Floats] = []
+        self.wishes: list[tuple[Bindings, Measure, float]] = []
         self.table = self._table(derivation, present=True)
 
     def _table(self, derivation: Derivation, present: bool) -> Figures:
@@ -131,7 +128,7 @@ class _Measured:
                     table.values[name] = bindings.column(measure) * np.nan
             if present:
                 self.joined.append((bindings, pattern))
-                self.misses += [bindings.column(measure) - value for measure, value in derivation.wishes.items()]
+                self.wishes += [(bindings, *wish) for wish in derivation.wishes.items()]
         elif links:
             (link,) = links.values()
             table.cases, table.values = links, link.table.values
@@ -156,20 +153,28 @@ class _SoftScene(Scene):
         return self
 
     def support(self, shapes: Shapes) -> Floats:
-        apart = np.hstack([_off_lines(*side, self._lines) for side in _sides(shapes)])
+        apart = _off_lines(shapes, self._lines)
         return (1 / (1 + (apart / 1.5) ** 2)).mean(axis=1)
 
 
-def _sides(shapes: Shapes) -> list[tuple[Points, Points]]:
-    return list(itertools.pairwise([*shapes.T, *shapes.T[: int(shapes.shape[1] > 2)]]))
-
-
-def _off_lines(start: Points, end: Points, lines: Shapes) -> Floats:
-    """(rows, points): how far some points of a side lie from the nearest of the row's lines that runs its way."""
-    origins, vectors = lines[:, None, :, 0], (lines[..., 1] - lines[..., 0])[:, None]
-    lengths = np.abs(vectors)
-    backs = vectors.conj() / lengths
-    inside = ((start[:, None] + (end - start)[:, None] * _ALONG)[..., None] - origins) * backs
-    askew = 12 * (((end - start) / np.abs(end - start))[:, None, None] * backs).imag ** 2
-    beyond = inside.real - inside.real.clip(0, lengths)
-    return (np.sqrt(beyond**2 + inside.imag**2) + askew).min(axis=2, initial=np.inf)
+@nan_safe_kernel
+def _off_lines(shapes: Shapes, lines: Shapes) -> Floats:
+    """(rows, points): how far points along each side lie from the nearest of the row's lines that runs that way."""
+    corners = shapes.shape[1]
+    sides = corners if corners > 2 else 1
+    apart = np.full((len(shapes), sides * _POINTS), np.inf)
+    for row in range(len(shapes)):
+        for line in range(lines.shape[1]):
+            origin, vector = lines[row, line, 0], lines[row, line, 1] - lines[row, line, 0]
+            length = math.sqrt(vector.real**2 + vector.imag**2)
+            back = vector.conjugate() * (1 / length)
+            for side in range(sides):
+                start = (shapes[row, side] - origin) * back
+                run = (shapes[row, (side + 1) % corners] - shapes[row, side]) * back
+                askew = _CROSSWISE * run.imag**2 / (run.real**2 + run.imag**2)
+                for k in range(_POINTS):
+                    point = start + run * (0.05 + 0.9 * k / (_POINTS - 1))
+                    beyond = point.real - min(max(point.real, 0.0), length)
+                    far = math.sqrt(beyond**2 + point.imag**2) + askew
+                    apart[row, side * _POINTS + k] = min(apart[row, side * _POINTS + k], far)
+    return apart

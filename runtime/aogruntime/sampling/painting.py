@@ -3,12 +3,12 @@
 import functools
 import math
 import zlib
-from collections.abc import Iterator
 
 import numpy as np
 from PIL import Image, ImageDraw
 
 from aogruntime.arrays import Bytes, Floats
+from aogruntime.drawing.figures import segments_of
 from aogruntime.drawing.likeness import likeness
 from aogruntime.graphs import Parse
 from aogruntime.parameters import Parameters
@@ -37,7 +37,7 @@ class Painter:
             _scribble(ink, room, random, keep_clear=bool(figures))
         for figure in figures:
             gray = int(random.integers(10, 80))
-            for line in _lines(figure):
+            for line in segments_of(figure):
                 ink.line((_FINE * np.array(line) - 0.5).ravel().tolist(), gray, _FINE + 1)
         canvas = fine.reduce(_FINE)
         for parse in graphs:
@@ -50,6 +50,8 @@ class Painter:
 
     def _paint_rigid(self, canvas: Image.Image, parse: Parse) -> None:
         name = self.graph.taken(parse.node, parse.case)[-1].name
+        if max(parse.box[2:]) < 1:
+            return
         if sprite := self._sprite(name):
             corners = np.array(parse.corners)[[1, 0, 3, 2] if parse.mirrored else slice(None)]
             learned = name in self.parameters.detectors
@@ -71,13 +73,6 @@ class Painter:
         return (
             None if is_whole and self.parameters.detectors else _made_up(node, self.parameters.aspects[node], is_whole)
         )
-
-
-def _lines(parse: Parse) -> Iterator[tuple[tuple[float, float], ...]]:
-    if parse.outline and len(parse.outline) == 2:
-        yield parse.outline
-    for part in parse.parts.values():
-        yield from _lines(part)
 
 
 def _scribble(ink: ImageDraw.ImageDraw, room: Room, random: np.random.Generator, keep_clear: bool) -> None:

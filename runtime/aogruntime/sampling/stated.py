@@ -56,15 +56,14 @@ def _place_parts(vertex: Vertex, parameters: Parameters) -> None:
     means = _surrounded(vertex, parameters)
     marks = dict(parameters.keypoints.get(vertex.name, {}))
     links = [link for link in vertex.links if link.name not in means]
-    marked = set(marks)
-    free = []
-    for link in sorted(
-        links, key=lambda link: len(link.keypoints)
-    ):  # A part that spans others' keypoints follows them.
-        free += [link] if link.at is None and not (link.keypoints and marked.issuperset(link.keypoints)) else []
+    # A part that only spans others' keypoints lies among those, so it comes after them and needs no place of its own.
+    ordered, marked, free = sorted(links, key=lambda link: len(link.keypoints)), set(marks), set[str]()
+    for link in ordered:
+        if link.at is None and not (link.keypoints and marked.issuperset(link.keypoints)):
+            free.add(link.name)
         marked.update(link.keypoints)
-    spots, width = _rows([link for link in links if link in free], parameters.aspects[vertex.name])
-    for link in sorted(links, key=lambda link: len(link.keypoints)):
+    spots, width = _rows([link for link in links if link.name in free], parameters.aspects[vertex.name])
+    for link in ordered:
         x, y = link.at or spots.get(link.name) or np.mean([marks[name] for name in link.keypoints], axis=0)
         angle = math.radians(sum(link.rotation or (0, 0)) / 2)
         mean = means[link.name] = poses.make(
