@@ -19,6 +19,8 @@ models: .venv/has-demo
 	@test -n "$(DATA)" || { echo "usage: make models DATA=folder"; exit 2; }
 	$(BIN)/aog train grammars/face.aog "$(DATA)/faces/wider-train/train.json" \
 		--partial "$(DATA)/faces/mtfl/train.json" --background "$(DATA)/background" --seed 0 -o grammars/face.aogm
+	$(BIN)/aog train grammars/car.aog "$(DATA)/objects/uiuc-train/train.json" "$(DATA)/objects/car-parts/train.json" \
+		--seed 0 -o grammars/car.aogm
 	$(BIN)/aog train grammars/junctions.aog "$(DATA)/lines/york/train-junctions.json" \
 		"$(DATA)/lines/york/train-segments.json" --seed 0 -o grammars/junctions.aogm
 	$(BIN)/python tools/render_pages.py build/pages

@@ -13,7 +13,7 @@ from aogruntime.errors import AogError
 from aogruntime.files import replacing
 
 GrammarArgument = Annotated[
-    str, typer.Argument(metavar="GRAMMAR", help="A .aog file, or a shipped name: face, junctions, rectangle.")
+    str, typer.Argument(metavar="GRAMMAR", help="A .aog file, or a shipped name: face, car, junctions, rectangle.")
 ]
 OutputOption = Annotated[
     Path | None, typer.Option("--output", "-o", help="Write to this file, not to standard output.")

@@ -28,7 +28,7 @@ class Format(StrEnum):
 
 def parse(
     model: Annotated[
-        str, typer.Argument(metavar="MODEL", help="A model file, or a shipped name: face, junctions, rectangle.")
+        str, typer.Argument(metavar="MODEL", help="A model file, or a shipped name: face, car, junctions, rectangle.")
     ],
     inputs: Annotated[list[Path], typer.Argument(metavar="INPUT...", help="Images, folders, or labels.")],
     format: Annotated[Format, typer.Option(help="How to print the parses.")] = Format.text,

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from aogdsl.ir import UPRIGHT, Degrees, Grammar, Located, Node, Part
 from aogdsl.ir.reach import Reach
-from aogruntime.plan.kinds import KINDS, UNDECIDED, Kind
+from aogruntime.plan.kinds import scanned_as
 from aogruntime.plan.terms import Edge
 
 
@@ -45,14 +45,10 @@ class Inherited:
         return (high - low) / 2 / len(scan_angles(self.grammar.nodes[name], (low, high)))
 
 
-def kind_of(node: Node) -> Kind:
-    return KINDS.get((node.alpha and node.alpha.kind) or "", UNDECIDED)
-
-
 def scan_angles(node: Node, span: Degrees) -> list[float]:
     """The fewest evenly spaced angles with which the node's detector covers the range."""
     low, high = span
-    count = max(1, math.ceil((high - low) / kind_of(node).sweep - 1e-9))
+    count = max(1, math.ceil((high - low) / scanned_as(node.alpha_kind).sweep - 1e-9))
     first = 0.0 if high - low >= 360 else low + (high - low) / count / 2  # Upright views are the cheapest.
     return [round((first + k * (high - low) / count + 180) % 360 - 180, 6) for k in range(count)]
 

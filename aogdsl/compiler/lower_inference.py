@@ -3,11 +3,12 @@
 import functools
 from typing import Any
 
-from aogdsl.compiler.inherit import Inherited, edge_of, kind_of, origin, scan_angles, turned
+from aogdsl.compiler.inherit import Inherited, edge_of, origin, scan_angles, turned
 from aogdsl.diagnostics import GrammarError, Problem
 from aogdsl.ir import Degrees, Located, Node, Part
 from aogruntime.plan import inference as ops
 from aogruntime.plan.inference import InferenceStep, Ref, Slot, Source
+from aogruntime.plan.kinds import scanned_as
 from aogruntime.plan.terms import Branch
 
 MAX_STEPS = 100_000
@@ -47,7 +48,7 @@ class _Lowering:
             scans = []
             for angle in scan_angles(node, span):
                 pyramid = self.emit(ops.Pyramid, node.alpha, angle=angle, mirrored=mirrored)
-                channels = self.emit(ops.Channels, node.alpha, pyramid=pyramid, kind=kind_of(node).channels)
+                channels = self.emit(ops.Channels, node.alpha, pyramid=pyramid, kind=scanned_as(node.alpha_kind).channels)
                 scans.append(self.emit(ops.Scan, node.alpha, node=name, channels=channels))
             sources.append(Source("alpha", self.emit(ops.Suppress, node.alpha, node=name, tables=tuple(scans))))
         if node.beta and (voters := self.reach.voters(node, without)):

@@ -1,9 +1,7 @@
 """What can be said of a detector's window before training chooses it."""
 
 from aogdsl.ir import Alpha, Node
-from aogruntime.plan.kinds import KINDS, UNDECIDED, Kind
-
-_MOST_SHRUNK = 2.5  # A window that follows the examples' size is at most so many times narrower than usual.
+from aogruntime.plan.kinds import KINDS, scanned_as
 
 
 def scanning_alpha(node: Node) -> Alpha | None:
@@ -11,11 +9,6 @@ def scanning_alpha(node: Node) -> Alpha | None:
     return node.alpha if node.alpha_kind is None or node.alpha_kind in KINDS else None
 
 
-def kind_of(alpha: Alpha) -> Kind:
-    return KINDS.get(alpha.kind or "", UNDECIDED)
-
-
 def least_width(alpha: Alpha, aspect: float = 1.0) -> float:
     """For examples of this height over width."""
-    kind = kind_of(alpha)
-    return alpha.size[0] if alpha.size else kind.side / (_MOST_SHRUNK if kind.folded else 1) / aspect**0.5
+    return alpha.size[0] if alpha.size else scanned_as(alpha.kind).least_side / aspect**0.5

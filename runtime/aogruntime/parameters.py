@@ -90,6 +90,8 @@ class Weights:
     """(sizes,)"""
     company: tuple[float, float] = (0.0, 0.0)
     """What the prior gains for each unit of `company_of`, and what it gains without any."""
+    doubt: float = -4.0
+    """How far below `neutral` each check can fall. None has a veto: the whole, or the context, may just be hidden."""
 
     def __attrs_post_init__(self) -> None:
         table = len(self.log_widths), len(TERM_PROCESSES)

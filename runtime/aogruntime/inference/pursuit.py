@@ -17,7 +17,6 @@ _SAME_AREA = 0.3  # Intersection over union.
 _INSIDE = 0.7  # The share of the smaller box that the larger covers.
 _SURE_SCORE = 3.0
 _SIZES_IN_AN_OCTAVE = 8
-_DEEPEST_DOUBT = -4.0
 
 
 @frozen(eq=False)
@@ -35,15 +34,15 @@ class Accepted:
         return Accepted(self.rows[which], self.evidence[which], self.company[which], self.lost)
 
 
-def centred(terms: Floats, known: Floats, neutral: Floats) -> Floats:
-    """How far each term speaks for its row. None has a veto: the whole, or the context, may just be hidden."""
-    return np.maximum(terms - known * neutral, _DEEPEST_DOUBT * np.maximum(known, 1))
+def centred(terms: Floats, known: Floats, neutral: Floats, doubt: float) -> Floats:
+    """How far each term speaks for its row."""
+    return np.maximum(terms - known * neutral, doubt * np.maximum(known, 1))
 
 
 def weigh(weights: Weights, widths: Floats, terms: Floats, known: Floats, prior: Floats, bound: Mask) -> Floats:
     """(rows, 4): alpha, beta, gamma and prior, whose sum is the log odds (eq. 25)."""
     mix = interpolation(weights.log_widths, widths)
-    weighed = (mix @ weights.weights) * centred(terms, known, mix @ weights.neutral)
+    weighed = (mix @ weights.weights) * centred(terms, known, mix @ weights.neutral, weights.doubt)
     beta = weighed[:, PARTS] + weighed[:, RELATIONS]
     beta = np.where(bound, beta, np.minimum(beta, 0))
     return np.stack([weighed[:, ALPHA], beta, weighed[:, GAMMA], mix @ weights.prior + prior], axis=1)

@@ -5,7 +5,7 @@ from attrs import frozen
 
 from aogruntime import poses
 from aogruntime.arrays import Floats, Ints, Mask
-from aogruntime.parameters import GAMMA, Placement
+from aogruntime.parameters import GAMMA, PARTS, Placement
 from aogruntime.plan.terms import Edge
 from aogruntime.poses import Poses
 
@@ -61,18 +61,25 @@ class Binding:
     """(rows, pairs)"""
     min_parts: int | None
     """None if the node has no beta, and the parts are only reported."""
+    hidden: Mask | None = None
+    """(rows, slots): parts beyond the border. It is set if the parent's alpha is linear, and so has already paid for
+    the region of any part that is hidden or cut off. Such a part then only adds nothing."""
 
     def terms(self, rows: slice | Ints, seen: Mask) -> tuple[Floats, Floats, Floats, Mask]:
         """Eq. 45 if the `seen` parts are bound: the parts' and the relations' terms, how many required parts could be
         checked, and whether enough are seen."""
         required = np.array([not edge.optional for edge in self.edges])
         gains, known = self.gains[rows], self.known[rows] & required
-        # A part that was seen but went to another object counts as hidden.
-        absent = np.where(gains > 0, MISSING, np.maximum(gains, MISSING)) * known
+        if self.hidden is None:
+            # A part that was seen but went to another object counts as hidden.
+            absent = np.where(gains > 0, MISSING, np.maximum(gains, MISSING)) * known
+        else:
+            known |= self.hidden[rows] & required
+            absent = np.zeros(gains.shape)
         enough = (seen & required).sum(axis=1) >= (self.min_parts or 0)
         both = np.array([seen[:, a] & seen[:, b] for a, b in self.pairs], bool).reshape(len(self.pairs), len(seen)).T
         parts, relations = np.where(seen, gains, absent).sum(axis=1), (self.relations[rows] * both).sum(axis=1)
-        return np.where(enough, parts, np.minimum(parts, 0)), relations * enough, known.sum(axis=1), enough
+        return parts, relations * enough, known.sum(axis=1), enough
 
 
 @frozen(eq=False)
@@ -113,7 +120,8 @@ class Parses:
     @property
     def own_score(self) -> Floats:
         """What the node passes up: its own subtree, without its context."""
-        score: Floats = self.terms[:, :GAMMA].sum(axis=1) + self.prior
+        unbound = np.maximum(self.terms[:, PARTS], 0) * ~self.bound  # Too few parts can only speak against it.
+        score: Floats = self.terms[:, :GAMMA].sum(axis=1) - unbound + self.prior
         return score
 
     @property

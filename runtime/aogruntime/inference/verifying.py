@@ -67,7 +67,10 @@ def bind(step: Bind, own: Parses, parts: list[Parses], parameters: Parameters) -
     known = np.stack([part.checked for part in parts], axis=1)
     seen = distinct(edges, at, gains, known & (gains > 0), parameters)
     pairs, relations = relation_scores(step.node, edges, step.pairs, at, parameters)
-    binding = Binding(tuple(edges), tuple(parts), gains, known, seen, pairs, relations, step.min_parts)
+    whole = parameters.detectors.get(step.node)
+    clipped = np.stack([np.broadcast_to(part.clipped, len(at)) for part in parts], axis=1)
+    hidden = clipped if whole and whole.terminal.smooth else None
+    binding = Binding(tuple(edges), tuple(parts), gains, known, seen, pairs, relations, step.min_parts, hidden)
     if step.min_parts is None:
         return attrs.evolve(own, binding=binding)
     terms, counts = own.terms.copy(), own.known.copy()
@@ -97,7 +100,7 @@ def surround(own: Parses, parents: list[Parses]) -> Parses:
     """Eq. 52, with the parent that speaks most for the node."""
     if not parents:
         return own
-    gains = np.stack([parent.terms.sum(axis=1) + parent.fit for parent in parents])
+    gains = np.stack([parent.own_score - parent.prior + parent.terms[:, GAMMA] + parent.fit for parent in parents])
     checked = np.stack([parent.known.any(axis=1) for parent in parents])
     taken = np.where(checked, gains, -np.inf).argmax(axis=0)
     terms, known, rows = own.terms.copy(), own.known.copy(), np.arange(len(taken))

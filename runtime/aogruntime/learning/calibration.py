@@ -22,6 +22,7 @@ from aogruntime.record import Figures
 
 _MATCH = 0.4  # Intersection over union. Boxes of ten pixels are not labelled more exactly than this.
 _EXAMPLES_FOR_A_SIZE = 100
+_DOUBT, _LINEAR_DOUBT = -4.0, -10.0
 _PLAIN_WEIGHT = 0.4
 _PULL = 10.0  # Towards the plain sum, which few examples cannot overrule.
 _SMOOTHNESS = 100.0
@@ -58,19 +59,22 @@ class HeldBack:
         return found[judged], true[judged]
 
 
-def calibrate(held_back: list[HeldBack]) -> dict[str, Weights]:
-    """Weights for every subset of the processes, so that probabilities mean the same under `only`."""
+def calibrate(held_back: list[HeldBack], linear: bool) -> dict[str, Weights]:
+    """Weights for every subset of the processes, so that probabilities mean the same under `only`.
+
+    The score of `linear` detectors falls in step with what is hidden, so a low one is to be believed.
+    """
     checked = np.any([image.table.known.any(axis=0) for image in held_back], axis=0)
     proposers = np.bitwise_or.reduce(np.concatenate([image.table.found_by for image in held_back]))
     present = {process for process, known in zip(TERM_PROCESSES, checked, strict=True) if known}
     present |= {process for k, process in enumerate(PROCESSES) if proposers >> k & 1}
-    fit = functools.cache(functools.partial(_fit_weights, held_back))
+    fit = functools.cache(functools.partial(_fit_weights, held_back, _LINEAR_DOUBT if linear else _DOUBT))
     return {processes_key(processes): fit(processes & present) for processes in PROCESS_SUBSETS}
 
 
-def _fit_weights(held_back: list[HeldBack], processes: frozenset[Process]) -> Weights:
+def _fit_weights(held_back: list[HeldBack], doubt: float, processes: frozenset[Process]) -> Weights:
     active = np.array([process in processes for process in TERM_PROCESSES])
-    weights = Weights(np.zeros(1), _PLAIN_WEIGHT * active[None], np.zeros((1, len(active))), np.zeros(1))
+    weights = Weights(np.zeros(1), _PLAIN_WEIGHT * active[None], np.zeros((1, len(active))), np.zeros(1), doubt=doubt)
     # Only what survives pursuit is ever ranked, and what survives depends on the weights.
     for _ in range(2):
         columns = []
@@ -81,7 +85,7 @@ def _fit_weights(held_back: list[HeldBack], processes: frozenset[Process]) -> We
         widths, terms, known, prior, bound, truth = map(np.concatenate, zip(*columns, strict=True))
         if not truth.any():
             return attrs.evolve(weights, prior=np.full(1, -6.0))
-        weights = _regress(widths, terms * active, known * active, prior, bound, truth, active)
+        weights = _regress(widths, terms * active, known * active, prior, bound, truth, active, doubt)
     scores, company, truth = _pooled(held_back, weights, processes)
     features = np.column_stack([company, np.ones(len(company))])
     gain, base = fit_logistic(
@@ -99,7 +103,7 @@ def _pooled(held_back: list[HeldBack], weights: Weights, processes: frozenset[Pr
 
 
 def _regress(
-    widths: Floats, terms: Floats, known: Floats, prior: Floats, bound: Mask, truth: Mask, active: Mask
+    widths: Floats, terms: Floats, known: Floats, prior: Floats, bound: Mask, truth: Mask, active: Mask, doubt: float
 ) -> Weights:
     low, high = np.quantile(np.log(widths[truth]), (0.02, 0.98))
     sizes = int(np.clip(truth.sum() // _EXAMPLES_FOR_A_SIZE, 1, (high - low) / np.log(1.7) + 1))
@@ -113,7 +117,7 @@ def _regress(
         return mean
 
     neutral = (mean_of(truth) + mean_of(~truth)) / 2
-    values = centred(terms, known, mix @ neutral)
+    values = centred(terms, known, mix @ neutral, doubt)
     values[~bound, PARTS] = np.minimum(values[~bound, PARTS], 0)
     features = (np.column_stack([values, np.ones(len(widths))])[:, :, None] * mix[:, None]).reshape(len(widths), -1)
     is_weight = np.repeat([*np.ones(len(active), bool), False], sizes)
@@ -122,7 +126,7 @@ def _regress(
     penalty += np.diag(np.where(is_weight, _PULL, 0.02) / sizes)
     centre = np.repeat([*(_PLAIN_WEIGHT * active), 0.0], sizes)
     fitted = fit_logistic(features, truth, np.ones(len(truth)), prior, penalty, centre, is_weight).reshape(-1, sizes)
-    return Weights(log_widths, fitted[:-1].T * active, neutral, fitted[-1])
+    return Weights(log_widths, fitted[:-1].T * active, neutral, fitted[-1], doubt=doubt)
 
 
 def measure(held_back: list[HeldBack], weights: Weights, processes: frozenset[Process]) -> Figures:

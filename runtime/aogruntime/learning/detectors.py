@@ -28,9 +28,9 @@ _PROBES = 1500
 _FOLDED_PROBES = 300
 _USUAL_LOG_RATIO = 7.0, 3.0  # The slope and offset of a score whose margins are at -1 and 1.
 _SEPARATION = 12.0  # In log ratio, from the median of background to that of examples.
-_PROPOSAL_MARGIN = 9.0  # How far below the median of examples, in log ratio, a scan still proposes.
+_PER_DEVIATION = 2.5  # For a template: the log ratio for each standard deviation between those medians.
+_PROPOSAL_MARGIN = 0.75  # How far a scan reaches from the median of examples towards that of background.
 _PART_SIDE = 0.6  # Of an object's window. A part holds less detail, and must be seen in small objects.
-_PART_ZOOM = 0.9
 _SMALL_EXAMPLES = 0.1  # A window is no larger than the examples, but for this share of them.
 _THRESHOLD_MEGAPIXELS = 2
 
@@ -47,16 +47,16 @@ def kind_for(step: FitAlpha, scenes: Scenes) -> str:
     return step.kind or ("boosted" if len(scenes.examples(step.node)) >= MANY_EXAMPLES else "template")
 
 
-def window_for(step: FitAlpha, aspect: float, scenes: Scenes) -> tuple[int, int]:
-    """One number is the width, and the height follows the examples' shape. Sides hold whole cells."""
+def window_for(step: FitAlpha, aspect: float, scenes: Scenes, widths: Sequence[float] = ()) -> tuple[int, int]:
+    """One number is the width, and the height follows the examples' shape. Sides hold whole cells.
+
+    A template without a size is no larger than the examples, or than places of these other `widths`.
+    """
     kind = KINDS[kind_for(step, scenes)]
     width = step.size[0] if step.size else kind.side / aspect**0.5
     if kind.folded and not step.size:
-        small = np.quantile([example.pose[poses.WIDTH] for _, example in scenes.examples(step.node)], _SMALL_EXAMPLES)
-        width = max(
-            min(width * (_PART_SIDE if step.is_part else 1), small * (_PART_ZOOM if step.is_part else 0.9)),
-            kind.side / 2.5 / aspect**0.5,
-        )
+        small = np.quantile([*widths, *(example.pose[poses.WIDTH] for _, example in scenes.examples(step.node))], _SMALL_EXAMPLES)
+        width = max(min(width * (_PART_SIDE if step.is_part else 1), 0.9 * small), kind.least_side / aspect**0.5)
     height = step.size[1] if step.size and len(step.size) == 2 else width * aspect
     cols, rows = (max(int(side / kind.cell + 0.5), 8 // kind.cell) for side in (width, height))
     return cols * kind.cell, rows * kind.cell
@@ -85,8 +85,11 @@ def _fit_by_folds(folded: Folded, advance: Advance, options: dict[str, int]) -> 
     sites = samples.draw(False, _FOLDED_PROBES)
     on = _probed(samples, sites, rough)
     off_node = _probed(samples, samples.background(_FOLDED_PROBES), rough)
-    slope, offset = _log_ratio(on, off_node)
-    lowest = float(np.median(on) - _PROPOSAL_MARGIN / slope)
+    # With so few examples some nodes are told from background far less surely than others, and count for less.
+    deviations = (np.median(on) - np.median(off_node)) / np.sqrt((on.var() + off_node.var()) / 2 + 1e-9)
+    separation = float(np.clip(_PER_DEVIATION * deviations, 4, 1.25 * _SEPARATION))
+    slope, offset = _log_ratio(on, off_node, separation)
+    lowest = float(np.median(on) - _PROPOSAL_MARGIN * separation / slope)
     fine = bool(np.median(sites.poses[:, poses.WIDTH]) < 2 * terminal.window[0])
     detector = Detector(terminal, samples.threshold(terminal, lowest, _THRESHOLD_MEGAPIXELS), slope, offset, fine)
     unseen = {fold: attrs.evolve(detector, terminal=copy) for fold, copy in enumerate(copies)}
@@ -105,10 +108,10 @@ def _probed(samples: NodeSamples, sites: Sites, detectors: Sequence[Detector]) -
     return np.concatenate(samples.workers.map(in_scene, np.unique(sites.scenes).tolist()))
 
 
-def _log_ratio(on: Floats, off_node: Floats) -> tuple[float, float]:
+def _log_ratio(on: Floats, off_node: Floats, separation: float = _SEPARATION) -> tuple[float, float]:
     """The slope and the offset. The classes seldom overlap, so a free fit would be far too sure: the slope is set."""
     scores, truth = np.concatenate([on, off_node]), np.arange(len(on) + len(off_node)) < len(on)
-    slope = _SEPARATION / max(float(np.median(on) - np.median(off_node)), 1e-3 * float(scores.std()), 1e-6)
+    slope = separation / max(float(np.median(on) - np.median(off_node)), 1e-3 * float(scores.std()), 1e-6)
     balance = np.where(truth, 1 / len(on), 1 / len(off_node))
     offset = fit_logistic(np.ones((len(scores), 1)), truth, balance * len(scores), offset=slope * scores)[0]
     return slope, float(offset)

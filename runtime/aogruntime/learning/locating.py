@@ -1,6 +1,6 @@
 """Finding a part in its parents with a quick detector: where their labels lack it, or only guess at its place."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import attrs
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from aogruntime import poses
 from aogruntime.arrays import Floats
 from aogruntime.inference import probing
-from aogruntime.learning.detectors import Fitted, fit_alpha, kind_for
+from aogruntime.learning.detectors import Fitted, fit_alpha, kind_for, window_for
 from aogruntime.learning.scenes import Example, Scene, Scenes
 from aogruntime.parameters import Parameters, Placement
 from aogruntime.plan.terms import Edge
@@ -40,7 +40,12 @@ class Locator:
         lacking = sum(len(parents) for _, _, parents in jobs)
         if not lacking or lacking < _FEWEST_WORTH_IT * len(self.scenes.examples(step.node)):
             return None
-        fitted = self._quick(step)
+        places = [
+            parent.pose[poses.WIDTH] * self.parameters.placements[edge.key].mean[poses.WIDTH]
+            for _, edge, parents in jobs
+            for parent in parents
+        ]
+        fitted = self._quick(step, places)
 
         def search(job: Job) -> tuple[Poses, Floats]:
             scene, edge, parents = job
@@ -86,7 +91,8 @@ class Locator:
             if (parents := [each for each in scene.examples.get(edge.parent, ()) if wanted(each, edge.slot)])
         ]
 
-    def _quick(self, step: Locate | Settle) -> Fitted:
+    def _quick(self, step: Locate | Settle, widths: Sequence[float] = ()) -> Fitted:
+        """Its window also suits places of these `widths`."""
         quick = FitAlpha(
             kind="template" if isinstance(step, Settle) else None,
             options={},
@@ -96,10 +102,9 @@ class Locator:
             node=step.node,
             origin=step.origin,
         )
-        quick = attrs.evolve(quick, options=_QUICK[kind_for(quick, self.scenes)])
-        return fit_alpha(
-            quick, self.parameters.aspects[step.node], self.scenes, self.random, self.workers, self.advance
-        )
+        kind, aspect = kind_for(quick, self.scenes), self.parameters.aspects[step.node]
+        quick = attrs.evolve(quick, options=_QUICK[kind], size=window_for(quick, aspect, self.scenes, widths))
+        return fit_alpha(quick, aspect, self.scenes, self.random, self.workers, self.advance)
 
     def _search(self, scene: Scene, fitted: Fitted, expected: Poses, spread: Placement) -> tuple[Poses, Floats]:
         # A detector would find its own examples just where they already are.

@@ -195,11 +195,12 @@ class Trainer:
     def _calibrate(self, step: Calibrate) -> None:
         trials = Trials(self.plan, self.parameters, self.unseen, self.scenes, self.seed)
         found = trials.run(step, self.workers, lambda done: self.progress("calibrate", 0.8 * done))
+        linear = all(detector.terminal.smooth for detector in self.parameters.detectors.values())
         self.record.folds.extend(trials.folds)
         for node in step.nodes:
             images = [image[node] for image in found]
             self.parameters.boxes.update(fit_boxes([miss for image in images for miss in image.misses]))
-            weights = self.parameters.weights[node] = calibration.calibrate(images)
+            weights = self.parameters.weights[node] = calibration.calibrate(images, linear)
             real = [image for image in images if not image.scene.alter]
             written = processes_of(self.plan.inference, node)
             ablations = (written & frozenset[Process]({"alpha", other}) for other in ("alpha", "beta", "gamma"))

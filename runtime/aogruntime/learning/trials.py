@@ -25,6 +25,8 @@ from aogruntime.workers import SERIAL, Workers
 
 _PARTIAL_IMAGES = 100
 _MASKED_OBJECTS = 150
+_MASKS = 4  # For each picture, if they are few and small.
+_MASKED_MEGAPIXELS = 2.5
 _LARGE = 50  # Pixels.
 _ENOUGH_OBJECTS = 150  # Further folds are not parsed.
 
@@ -88,16 +90,12 @@ class Trials:
 
     def _masked(self, scenes: list[Scene], nodes: tuple[str, ...]) -> list[Scene]:
         """Copies with the larger objects half hidden. Few real ones are, and beta would not get its due weight."""
-        masked, objects = [], sum(len(scene.examples.get(node, ())) for scene in scenes for node in nodes)
-        room = min(_MASKED_OBJECTS, objects // 2)
-        for number, scene in reversed(list(enumerate(scenes))):
+        masked, room, area = [], _MASKED_OBJECTS, _MASKED_MEGAPIXELS if len(self.folds) > 1 else np.inf
+        for number, scene in reversed(list(enumerate(scenes * (_MASKS if len(self.folds) > 1 else 1)))):
             large = {n: [e for e in scene.examples.get(n, ()) if e.has_parts and e.pose[WIDTH] > _LARGE] for n in nodes}
-            if (
-                (boxes := [box_of(example) for group in large.values() for example in group])
-                and room > 0
-                and not scene.supplied
-            ):
+            boxes = [box_of(example) for group in large.values() for example in group]
+            if boxes and min(room, area) > 0 and not scene.supplied:
                 alter = functools.partial(covered, boxes=np.array(boxes), seed=self.seed + number)
                 masked.append(attrs.evolve(scene, complete=False, alter=alter, examples=defaultdict(list, large)))
-                room -= len(boxes)
+                room, area = room - len(boxes), area - scene.megapixels
         return masked

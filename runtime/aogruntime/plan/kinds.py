@@ -15,11 +15,19 @@ class Kind:
     folded: bool = False
     """It learns from every image, and is calibrated by folds."""
 
+    @property
+    def least_side(self) -> float:
+        """A template's window shrinks to fit small examples, but only so far."""
+        return self.side / 2.5 if self.folded else self.side
+
 
 KINDS = {
     "boosted": Kind("gradients", sweep=45, side=26),
     "template": Kind("gradients", sweep=30, side=56, cell=4, folded=True),
     "active_basis": Kind("gabor", sweep=22.5, side=48),
 }
-UNDECIDED = KINDS["template"]
-"""How bare `alpha` is scanned. Training picks this kind or `boosted`, which reads the same channels at wider tilts."""
+
+
+def scanned_as(kind: str | None) -> Kind:
+    """Bare `alpha` is scanned as a template. Training may pick `boosted`, which reads the same channels."""
+    return KINDS.get(kind or "", KINDS["template"])
