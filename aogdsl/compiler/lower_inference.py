@@ -48,7 +48,9 @@ class _Lowering:
             scans = []
             for angle in scan_angles(node, span):
                 pyramid = self.emit(ops.Pyramid, node.alpha, angle=angle, mirrored=mirrored)
-                channels = self.emit(ops.Channels, node.alpha, pyramid=pyramid, kind=scanned_as(node.alpha_kind).channels)
+                channels = self.emit(
+                    ops.Channels, node.alpha, pyramid=pyramid, kind=scanned_as(node.alpha_kind).channels
+                )
                 scans.append(self.emit(ops.Scan, node.alpha, node=name, channels=channels))
             sources.append(Source("alpha", self.emit(ops.Suppress, node.alpha, node=name, tables=tuple(scans))))
         if node.beta and (voters := self.reach.voters(node, without)):

@@ -11,7 +11,8 @@ from aogdsl.ir import UPRIGHT, Degrees, Grammar
 from aogdsl.ir.measures import measures_of
 from aogdsl.ir.reach import Reach
 from aogdsl.linter.rules import Finding, Findings, own
-from aogdsl.linter.windows import kind_of, scanning_alpha
+from aogdsl.linter.windows import scanning_alpha
+from aogruntime.plan.kinds import scanned_as
 from aogruntime.plan.measures import Call, Constant
 
 NEEDS_SOUND_GRAPH = True
@@ -48,7 +49,7 @@ def scanned_views(grammar: Grammar) -> dict[tuple[str, bool], int]:
     def from_below(name: str, sweep: float, mirrored: bool) -> None:
         node = grammar.nodes[name]
         if alpha := scanning_alpha(node):
-            count = max(1, math.ceil(min(sweep, 360) / kind_of(alpha).sweep - 1e-9))
+            count = max(1, math.ceil(min(sweep, 360) / scanned_as(alpha.kind).sweep - 1e-9))
             views[name, mirrored] = max(count, views.get((name, mirrored), 0))
         for part in reach.voters(node):
             from_below(part.node.name, sweep + _sweep(part.rotation), mirrored != part.mirror)

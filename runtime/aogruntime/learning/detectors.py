@@ -55,7 +55,9 @@ def window_for(step: FitAlpha, aspect: float, scenes: Scenes, widths: Sequence[f
     kind = KINDS[kind_for(step, scenes)]
     width = step.size[0] if step.size else kind.side / aspect**0.5
     if kind.folded and not step.size:
-        small = np.quantile([*widths, *(example.pose[poses.WIDTH] for _, example in scenes.examples(step.node))], _SMALL_EXAMPLES)
+        small = np.quantile(
+            [*widths, *(example.pose[poses.WIDTH] for _, example in scenes.examples(step.node))], _SMALL_EXAMPLES
+        )
         width = max(min(width * (_PART_SIDE if step.is_part else 1), 0.9 * small), kind.least_side / aspect**0.5)
     height = step.size[1] if step.size and len(step.size) == 2 else width * aspect
     cols, rows = (max(int(side / kind.cell + 0.5), 8 // kind.cell) for side in (width, height))
