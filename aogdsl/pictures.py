@@ -6,6 +6,7 @@ from aogdsl import ir
 from aogdsl.diagnostics import GrammarError
 from aogdsl.ir.measures import measures_of
 from aogdsl.ir.reach import Reach
+from aogdsl.ir.soundness import cycles, references
 from aogdsl.linter import lint
 from aogruntime.drawing.andor import graph_figure
 from aogruntime.drawing.svg import Drawing
@@ -13,8 +14,6 @@ from aogruntime.structure import AndOrGraph, Around, Link, Vertex, tied_slots
 
 if TYPE_CHECKING:
     from aogruntime.model import Model
-
-_NO_GRAPH = frozenset({"cyclic-node", "duplicate-name", "missing-use", "too-large", "unknown-node", "unknown-part"})
 
 
 def show(subject: "ir.Grammar | Model") -> Drawing:
@@ -27,7 +26,8 @@ def show(subject: "ir.Grammar | Model") -> Drawing:
 
         return model_drawing(subject.plan, subject.parameters, subject.record)
     errors = [problem for problem in lint(subject) if problem.severity == "error"]
-    if any(problem.code in _NO_GRAPH for problem in errors):
+    has_unknown = any(each.name not in subject.nodes for each in references(subject))
+    if has_unknown or cycles(subject) or any(problem.code in ("duplicate-name", "too-large") for problem in errors):
         raise GrammarError(errors)
     return Drawing.of(graph_figure(written_graph(subject)), subject.name)
 
@@ -42,11 +42,13 @@ def written_graph(grammar: ir.Grammar) -> AndOrGraph:
 
 def _vertex(grammar: ir.Grammar, node: ir.Node) -> Vertex:
     geometric, label = node.name in grammar.geometric, node.label
-    relations = tuple((relation.first.name, relation.second.name) for relation in node.relations)
+    slots = [part.slot for part in node.parts]
+    pairs = ((relation.first.name, relation.second.name) for relation in node.relations)
+    relations = tuple(pair for pair in pairs if set(pair).issubset(slots))  # The grammar may be unfinished.
     if geometric:
         typed = measures_of(grammar).of(node.name)
         measures = [*typed.conditions, *(relation.measure for relation in typed.relations)]
-        relations = tied_slots([part.slot for part in node.parts], measures)
+        relations = tied_slots(slots, measures)
     cases = (Link(case.name, case.node.name, case.mirror, p=case.p) for case in node.cases)
     return Vertex(
         node.name,

@@ -131,7 +131,7 @@ def test_the_command_draws_a_model_and_prints_its_record(aog, robot, robot_file,
 
 
 def test_the_command_draws_an_unfinished_grammar_and_says_what_it_lacks(aog, tmp_path):
-    (tmp_path / "a.aog").write_text("and A { part b: B } terminal B {}")
+    (tmp_path / "a.aog").write_text("and A { part b: B relate b, c } and C { part c: B } terminal B {}")
     status, _, errors = aog("show", tmp_path / "a.aog", "-o", tmp_path / "a.svg")
     assert (status, "missing-find" in errors) == (1, True)
     assert {"A", "b", "B"} <= set(words((tmp_path / "a.svg").read_text(encoding="utf-8")))
