@@ -1,14 +1,20 @@
-"""The study's arithmetic, against cases worked by hand."""
+"""The study's pieces. Its arithmetic is held to cases worked by hand."""
 
 import numpy as np
 import pytest
 
+import aogdsl
+import toys
+from aogruntime.labels.reading import read_labels
 from aogruntime.study import human, isolating
 from aogruntime.study.binding import MOST_SUBSETS, subsets
 from aogruntime.study.design import Design
 from aogruntime.study.findings import findings
+from aogruntime.study.gathering import Data, gather
 from aogruntime.study.information import Bootstrap, at_rates, choose_threshold, contribution, impurity, interval
+from aogruntime.study.material import Split
 from aogruntime.study.results import Estimate, Measurement, Patches, Results, Setting
+from aogruntime.workers import SERIAL
 
 
 @pytest.mark.parametrize(
@@ -89,3 +95,16 @@ def test_people_are_taken_to_reject_what_they_were_not_shown():
     (measured,) = human.measure(study, [human.Answers("", trials)])
     assert (measured.trials, measured.hit_rate, measured.false_alarm_rate) == (4, 0.5, 0.1)
     assert (measured.normalised, measured.median_response_ms) == (pytest.approx(contribution(5, 5, 10, 90)[1]), 550)
+
+
+def test_test_examples_follow_the_latent_cases_of_training(tmp_path):
+    text = 'find Flag  or Flag { label "flag"  case a: Side  case b: mirror Side }  terminal Side { alpha }'
+    train, test = (
+        read_labels(toys.write_coco(tmp_path / name, (toys.flag_scene(seed, False) for seed in seeds)))
+        for name, seeds in (("a", range(10)), ("b", range(30, 90, 3)))  # Only here do most flags fly left.
+    )
+    data = Data([train], [], None, [test], [])
+    gathered = gather(aogdsl.compile(aogdsl.loads(text)), data, 0, SERIAL, lambda *_: None)
+    ways = {(each.annotation.attributes["flies"], each.case) for _, each in gathered.scenes.examples("Flag")}
+    assert len(ways) == 2 and not gathered.notes
+    assert [len(gathered.splits[split]) for split in Split] == [8, 2, 20] and len(gathered.complete[0].images) == 8
