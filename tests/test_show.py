@@ -84,6 +84,7 @@ def test_a_model_shows_its_templates_relations_and_record(robot):
     markup = aogdsl.show(robot).svg
     figures = robot.record.held_back["Head"]["alpha+beta+gamma"]
     assert len(elements(markup, "image")) == 4
+    assert robot._repr_svg_() == markup
     assert {"right_eye from left_eye", "-15° to 15°", f"{figures.recall:.1%}", "β any 2 of 3"} <= set(words(markup))
 
 
