@@ -8,7 +8,7 @@ import numpy as np
 
 from aogruntime import poses
 from aogruntime.arrays import Bytes, Floats, Mask
-from aogruntime.plan.inference import Match, Place, Pursue
+from aogruntime.plan.inference import Choose, Match, Place
 from aogruntime.plan.terms import Edge
 from aogruntime.study import detectors, isolating
 from aogruntime.study.material import Material, Subject, Trials
@@ -59,9 +59,18 @@ def alpha_tasks(material: Material, node: str) -> Iterator[Task]:
     course = Course(subject)
     for size in sizes:
         yield functools.partial(course.alpha, "alpha", node, size)
-    if any(isinstance(step, Pursue) and step.node == node for step in material.model.plan.inference):
+    if node in _objects(material):
         for share in material.design.mixing_shares:
             yield functools.partial(_mixed, course, Setting("mixing", node, "alpha", sizes[-1], mixed=share))
+
+
+def _objects(material: Material) -> set[str]:
+    """The `find` nodes, and the cases that stand for them."""
+    nodes = set(material.model.finds)
+    for step in reversed(material.model.plan.inference):
+        if isinstance(step, Choose) and step.node in nodes:
+            nodes.update(case.branch.node for case in step.cases)
+    return nodes
 
 
 def _mixed(course: Course, setting: Setting) -> list[Measurement]:
