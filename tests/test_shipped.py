@@ -14,7 +14,7 @@ from aogruntime.planar import polygons
 SHEET = np.array([130 + 70j, 350 + 90j, 400 + 330j, 90 + 300j])
 
 
-@pytest.mark.parametrize("name", ["face", "junctions", "rectangle"])
+@pytest.mark.parametrize("name", ["face", "car", "junctions", "rectangle"])
 def test_each_model_was_trained_from_todays_plan(name):
     assert aogdsl.load_model(name).plan == aogdsl.compile(aogdsl.load(name))
 
@@ -30,7 +30,7 @@ def test_the_demo_has_a_face_for_each_process(aog, tmp_path):
     assert Image.open(tmp_path / "demo.png").width == 900
 
 
-@pytest.mark.parametrize("name", ["face", "junctions", "rectangle"])
+@pytest.mark.parametrize("name", ["face", "car", "junctions", "rectangle"])
 def test_blank_pictures_and_plain_edges_hold_nothing(name):
     model = aogdsl.load_model(name)
     for gray in (0, 60, 128, 225, 255):

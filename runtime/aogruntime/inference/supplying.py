@@ -27,11 +27,11 @@ def propose(boxes: Floats, aspect: float, mirrored: bool = False) -> Proposals:
 def consult(step: Consult, at: Proposals | Places, boxes: Floats, picture: Picture, aspect: float) -> Parses:
     expected, spread = (at.poses, _ON_THE_SPOT) if isinstance(at, Proposals) else (at.expected, at.spread)
     offered, count = propose(boxes, aspect), len(expected)
-    # A box has neither a tilt nor a hand.
+    # A box has no hand. It is upright, so a tilt counts against its fit.
     taken, _ = proposing.match(poses.make(*expected[:, :3].T), spread, offered, scanned=1)
     rows, found, aspects = np.flatnonzero(taken >= 0), expected.copy(), np.full(count, aspect)
     found[rows, :3], found[rows, poses.ANGLE] = offered.poses[taken[rows], :3], 0
-    fit = spread.penalty(poses.relative(expected, found) * (1, 1, 1, 0, 1)) * isinstance(at, Places)
+    fit = spread.penalty(poses.relative(expected, found)) * isinstance(at, Places)
     found[:, poses.HAND] *= -1 if step.mirrored else 1
     aspects[rows] = boxes[taken[rows], 3] / boxes[taken[rows], 2]
     terms, known = np.zeros((count, 4)), np.zeros((count, 4))

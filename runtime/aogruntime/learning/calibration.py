@@ -23,6 +23,7 @@ from aogruntime.record import Figures
 _MATCH = 0.4  # Intersection over union. Boxes of ten pixels are not labelled more exactly than this.
 _EXAMPLES_FOR_A_SIZE = 100
 _DOUBT, _LINEAR_DOUBT = -4.0, -10.0
+_PHOTO_MEGAPIXELS = 0.25
 _PLAIN_WEIGHT = 0.4
 _PULL = 10.0  # Towards the plain sum, which few examples cannot overrule.
 _SMOOTHNESS = 100.0
@@ -75,6 +76,7 @@ def calibrate(held_back: list[HeldBack], linear: bool) -> dict[str, Weights]:
 def _fit_weights(held_back: list[HeldBack], doubt: float, processes: frozenset[Process]) -> Weights:
     active = np.array([process in processes for process in TERM_PROCESSES])
     weights = Weights(np.zeros(1), _PLAIN_WEIGHT * active[None], np.zeros((1, len(active))), np.zeros(1), doubt=doubt)
+    rarity = _rarity(held_back)
     # Only what survives pursuit is ever ranked, and what survives depends on the weights.
     for _ in range(2):
         columns = []
@@ -85,13 +87,21 @@ def _fit_weights(held_back: list[HeldBack], doubt: float, processes: frozenset[P
         widths, terms, known, prior, bound, truth = map(np.concatenate, zip(*columns, strict=True))
         if not truth.any():
             return attrs.evolve(weights, prior=np.full(1, -6.0))
-        weights = _regress(widths, terms * active, known * active, prior, bound, truth, active, doubt)
+        weights = _regress(widths, terms * active, known * active, prior, bound, truth, active, doubt, rarity)
     scores, company, truth = _pooled(held_back, weights, processes)
     features = np.column_stack([company, np.ones(len(company))])
     gain, base = fit_logistic(
-        features, truth, np.ones(len(truth)), scores, np.diag([_PULL, 1.0]), None, np.arange(2) == 0
+        features, truth, np.where(truth, 1, rarity), scores, np.diag([_PULL, 1.0]), None, np.arange(2) == 0
     )
     return attrs.evolve(weights, company=(float(gain), float(base)))
+
+
+def _rarity(held_back: list[HeldBack]) -> float:
+    """How often each false alarm counts. Small crops hold far less background than the photos to come."""
+    with_objects = [image.scene for image in held_back if image.scene.examples.get(image.table.node)]
+    masked = sum(scene.alter is not None for scene in with_objects)
+    searched = sum(image.scene.megapixels for image in held_back if image.scene.complete)
+    return max(_PHOTO_MEGAPIXELS * max(masked, len(with_objects) - masked) / max(searched, 0.01), 1.0)
 
 
 def _pooled(held_back: list[HeldBack], weights: Weights, processes: frozenset[Process]) -> tuple[Floats, Floats, Mask]:
@@ -103,7 +113,15 @@ def _pooled(held_back: list[HeldBack], weights: Weights, processes: frozenset[Pr
 
 
 def _regress(
-    widths: Floats, terms: Floats, known: Floats, prior: Floats, bound: Mask, truth: Mask, active: Mask, doubt: float
+    widths: Floats,
+    terms: Floats,
+    known: Floats,
+    prior: Floats,
+    bound: Mask,
+    truth: Mask,
+    active: Mask,
+    doubt: float,
+    rarity: float,
 ) -> Weights:
     low, high = np.quantile(np.log(widths[truth]), (0.02, 0.98))
     sizes = int(np.clip(truth.sum() // _EXAMPLES_FOR_A_SIZE, 1, (high - low) / np.log(1.7) + 1))
@@ -125,7 +143,9 @@ def _regress(
     penalty = np.kron(np.diag([*np.full(len(active), _SMOOTHNESS), 1.0]), steps.T @ steps)
     penalty += np.diag(np.where(is_weight, _PULL, 0.02) / sizes)
     centre = np.repeat([*(_PLAIN_WEIGHT * active), 0.0], sizes)
-    fitted = fit_logistic(features, truth, np.ones(len(truth)), prior, penalty, centre, is_weight).reshape(-1, sizes)
+    fitted = fit_logistic(features, truth, np.where(truth, 1, rarity), prior, penalty, centre, is_weight).reshape(
+        -1, sizes
+    )
     return Weights(log_widths, fitted[:-1].T * active, neutral, fitted[-1], doubt=doubt)
 
 
