@@ -100,7 +100,7 @@ def test_drawings_show_states_and_never_take_anothers_name(aog, robot_file, phot
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["parse", "fase", "{photo}"], "the shipped names are face, junctions, rectangle"),
+        (["parse", "fase", "{photo}"], "the shipped names are car, face, junctions, rectangle"),
         (["parse", GRAMMARS / "toys/robot.aog", "{photo}"], "`aog train` makes a model"),
         (["parse", "{model}", "{photo}", "-o", "{photo}"], "would be overwritten"),
         (["parse", "{model}", "{photo}", "--draw", "{photo}"], "need a folder"),

@@ -11,6 +11,9 @@ AnyTerminal = Forest | ActiveBasis | Template
 
 
 def trainer(kind: str) -> Callable[..., tuple[AnyTerminal, float]]:
-    """`fit(samples, advance, **options)`, which gives the terminal and its scan threshold. Parsing never imports it."""
+    """`fit(samples, advance, **options)`, which gives the terminal and its scan threshold. Parsing never imports it.
+
+    A kind that is `folded` is not trained this way: see `learning.detectors`.
+    """
     fit: Callable[..., tuple[AnyTerminal, float]] = import_module(f"aogruntime.terminals.{kind}.fitting").fit
     return fit
