@@ -136,6 +136,16 @@ def test_a_latent_part_follows_what_it_sees_and_one_with_no_place_finds_its_own(
     assert others[0, 1] < 0
 
 
+def test_a_part_that_the_labels_leave_out_of_a_few_objects_is_absent_there(tmp_path):
+    canvases = [head(seed, hide=() if seed % 3 else ("mouth",)) for seed in range(9)]
+    for canvas in (canvas for seed, canvas in enumerate(canvases) if seed % 3):
+        x, y, side, _ = canvas.annotations[0]["bbox"]
+        canvas.annotations.append({"category_id": 2, "bbox": [x + side / 4, y + 0.6 * side, side / 2, 0.3 * side]})
+    text = 'find H and H { label "head" alpha part m: M } terminal M { label "flag" alpha gamma }'
+    heads = examples(text, boxes_only(tmp_path, canvases), "H")
+    assert ["m" in each.parts for each in heads] == [False, True, True] * 3
+
+
 def test_partial_labels_alone_do_not_teach_that_unlabelled_objects_are_background(tmp_path):
     canvases = [Canvas(seed).flag(60, 60 + 5 * seed, 45).flag(170, 130 - 5 * seed, 50) for seed in range(12)]
     for canvas in canvases:

@@ -13,9 +13,8 @@ from aogruntime.inference.pursuit import Accepted, centred, pursue
 from aogruntime.inference.tables import Parses
 from aogruntime.learning import mining
 from aogruntime.learning.boxes import Miss
-from aogruntime.learning.isolation import box_of
 from aogruntime.learning.logistic import fit_logistic
-from aogruntime.learning.scenes import Scene
+from aogruntime.learning.scenes import Scene, box_of
 from aogruntime.parameters import PARTS, TERM_PROCESSES, Weights, interpolation, processes_key
 from aogruntime.plan.terms import PROCESS_SUBSETS, PROCESSES, Process
 from aogruntime.record import Figures

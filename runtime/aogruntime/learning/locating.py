@@ -35,8 +35,10 @@ class Locator:
     advance: Advance
 
     def locate(self, step: Locate) -> str | None:
-        """Label the part in the parents that lack it, by a detector trained on those that have it."""
+        """Label the part in the sets that leave it out, by a detector trained on those that have it."""
         jobs = self._jobs(step, lambda parent, slot: slot not in parent.parts and not parent.occluded)
+        exhaustive = {edge: self.scenes.labelling(edge) for edge in step.edges}
+        jobs = [job for job in jobs if job[0] not in exhaustive[job[1]]]
         lacking = sum(len(parents) for _, _, parents in jobs)
         if not lacking or lacking < _FEWEST_WORTH_IT * len(self.scenes.examples(step.node)):
             return None

@@ -2,7 +2,7 @@
 
 import functools
 import threading
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
@@ -10,6 +10,7 @@ import attrs
 import numpy as np
 from attrs import Factory, define
 
+from aogruntime import poses
 from aogruntime.arrays import Bytes
 from aogruntime.errors import LabelError
 from aogruntime.external import Results, Sources, Supplied, for_picture, hypotheses
@@ -18,6 +19,7 @@ from aogruntime.features.sampling import Picture
 from aogruntime.images import find_images, load_gray
 from aogruntime.labels import Annotation, LabelledImage, LabelSet
 from aogruntime.learning.variation import in_print
+from aogruntime.plan.terms import Edge
 from aogruntime.poses import WIDTH, Poses
 from aogruntime.terminals import FOLDS, Advance
 
@@ -55,6 +57,11 @@ class Example:
         """The same area in another shape."""
         self.pose[WIDTH] *= np.sqrt(self.aspect / aspect)
         self.aspect = aspect
+
+
+def box_of(example: Example) -> Box:
+    x, y, width, height = poses.boxes(example.pose, example.aspect).tolist()
+    return x, y, width, height
 
 
 @define(eq=False)
@@ -112,6 +119,13 @@ class Scenes:
 
     def examples(self, node: str) -> list[tuple[Scene, Example]]:
         return [(scene, example) for scene in self.all for example in scene.examples.get(node, ())]
+
+    def labelling(self, edge: Edge) -> set[Scene]:
+        """The scenes of those sets that label this part on most of its parents. Where they do not, it is absent."""
+        votes = Counter[int]()
+        for scene, parent in self.examples(edge.parent):
+            votes[id(scene.source)] += 1 if edge.slot in parent.parts else -1
+        return {scene for scene in self.all if votes[id(scene.source)] > 0}
 
     def with_prints(self, random: np.random.Generator) -> "Scenes":
         """These scenes and copies of some in ink, so that detectors also know drawings and poor scans."""

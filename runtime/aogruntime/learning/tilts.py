@@ -24,8 +24,8 @@ def turn(step: Turn, scenes: Scenes, random: np.random.Generator) -> str | None:
     circle = high - low > 2 * np.pi - _STEP
     reach = np.pi if circle else (high - low) / 2 + _STEP
     turns = np.arange(-int(reach / _STEP), int(reach / _STEP) + (not circle)) * _STEP
-    hands = (1, -1) if step.mirrored else (1,)
-    moves = poses.make(0, 0, 1, np.tile(turns, len(hands)), np.repeat(hands, len(turns)))
+    sides = (1, -1) if step.mirrored else (1,)
+    moves = poses.make(0, 0, 1, np.tile(turns, len(sides)), np.repeat(sides, len(turns)))
 
     def views_of(index: int) -> Floats:
         scene, example = members[index]
@@ -52,8 +52,9 @@ def turn(step: Turn, scenes: Scenes, random: np.random.Generator) -> str | None:
             examples[k].pose, examples[k].aligned = poses.compose(examples[k].pose, poses.make(0, 0, 1, found[k])), True
     if drawn:
         settled = [example for example in examples if example.aligned and example.annotation]
+        hands = np.array([examples[k].pose[poses.HAND] for k in drawn])
         aspect = usual_aspect(settled) if settled else None
-        fit_turned_boxes([examples[k] for k in drawn], found[drawn] + (low + high) / 2, aspect)
+        fit_turned_boxes([examples[k] for k in drawn], hands * found[drawn] + (low + high) / 2, aspect)
     return f"The tilt of {free.sum()} examples of `{step.node}` was learned, as the labels do not tell it."
 
 

@@ -149,17 +149,9 @@ class Trainer:
         return Locator(self.scenes, self.parameters, self._random(step), self.workers, advance)
 
     def _ensure_background(self) -> None:
-        if any(scene.complete for scene in self.scenes):
-            return
-        steps = [step for step in self.plan.training if isinstance(step, FitAlpha) and self._examples(step.node)]
-        wholes = [step for step in steps if not step.is_part] or steps
-        nodes = {
-            step.node: self.parameters.aspects.get(step.node, 1.0)
-            for step in self.plan.training
-            if isinstance(step, Isolate)
-        }
-        advance, random = functools.partial(self.progress, "find background"), np.random.default_rng([self.seed, 2])
-        self._note(presume_background(wholes, nodes, self.scenes, random, self.workers, advance))
+        if not any(scene.complete for scene in self.scenes):
+            advance, random = functools.partial(self.progress, "find background"), np.random.default_rng([self.seed, 2])
+            self._note(presume_background(self.plan.training, self.scenes, random, self.workers, advance))
 
     @functools.cached_property
     def varied(self) -> Scenes:

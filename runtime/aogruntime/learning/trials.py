@@ -12,8 +12,7 @@ from aogruntime.inference.tables import Parses
 from aogruntime.labels import LabelSet
 from aogruntime.learning.boxes import misses
 from aogruntime.learning.calibration import HeldBack
-from aogruntime.learning.isolation import box_of
-from aogruntime.learning.scenes import Scene, Scenes
+from aogruntime.learning.scenes import Scene, Scenes, box_of
 from aogruntime.learning.variation import covered
 from aogruntime.parameters import Detector, Parameters
 from aogruntime.plan import Plan
