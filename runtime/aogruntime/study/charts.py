@@ -66,7 +66,9 @@ def _lines(measurements: list[Measurement], layout: _Layout, people: dict[Settin
         others = itertools.cycle((COLOURS[1], COLOURS[4], COLOURS[3], COLOURS[7]))
         colours = {name: _PROCESS_COLOURS.get(name) or next(others) for name in names}
     by_share, own_legends = (measurements[0].setting.experiment == name for name in ("mixing", "beta"))
-    size = (4.6, 4.6 if own_legends else 3.4) if layout.columns == 2 else (9.2 / layout.columns, 2.7)
+    size = (
+        (4.6, 4.6 if own_legends else 3.4) if layout.columns == 2 or len(groups) == 1 else (9.2 / layout.columns, 2.7)
+    )
     with panels(len(groups), layout.columns, size) as (figure, all_axes):
         for axes, (title, members) in zip(all_axes, groups.items(), strict=True):
             for number, (name, line) in enumerate(grouped(members, lambda each: layout.line(each.setting)).items()):
