@@ -12,7 +12,7 @@ test: .venv/has-test
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports
 	$(BIN)/mypy
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses logical --maxprocesses 4 --dist loadfile
 
 # DATA is a folder laid out as docs/models.md describes.
 models: .venv/has-demo

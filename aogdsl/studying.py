@@ -6,7 +6,7 @@ from pathlib import Path
 from aogdsl.compiler import compile
 from aogdsl.ir import Grammar
 from aogdsl.progress import Progress
-from aogdsl.training import PathLike, _paths
+from aogdsl.training import PathLike, as_paths
 from aogruntime.errors import AogError
 from aogruntime.labels.reading import read_labels
 from aogruntime.model import Model
@@ -47,7 +47,7 @@ def study(
         design: Other sizes, kinds of detector or numbers of samples than the default.
     """
     plan, folder = compile(plan) if isinstance(plan, Grammar) else plan, Path(output)
-    training, testing = ([_paths(each) for each in pair] for pair in ((labels, partial), (test, partial_test)))
+    training, testing = ([as_paths(each) for each in pair] for pair in ((labels, partial), (test, partial_test)))
     _check(training, testing, folder, seed)
     if any(isinstance(step, Supply | Consult) for step in plan.inference):
         raise AogError("a study scales and masks its pictures, so it cannot use the boxes of an `alpha external`")

@@ -43,7 +43,7 @@ def train(
         threads: None uses every core.
         progress: Show progress on standard error.
     """
-    complete_paths, partial_paths = _paths(labels), _paths(partial)
+    complete_paths, partial_paths = as_paths(labels), as_paths(partial)
     everything = [path.resolve() for path in (*complete_paths, *partial_paths)]
     if twice := [path for path in everything if everything.count(path) > 1]:
         raise AogError(f"{twice[0]} is given twice, so held-back images would also be trained on")
@@ -64,5 +64,5 @@ def train(
         return trainer.train(plan, complete, incomplete, folder, seed, workers, report, sources)
 
 
-def _paths(given: PathLike | Iterable[PathLike]) -> list[Path]:
+def as_paths(given: PathLike | Iterable[PathLike]) -> list[Path]:
     return [Path(given)] if isinstance(given, str | os.PathLike) else [Path(path) for path in given]

@@ -79,6 +79,8 @@ class Binding:
         enough = (seen & required).sum(axis=1) >= (self.min_parts or 0)
         both = np.array([seen[:, a] & seen[:, b] for a, b in self.pairs], bool).reshape(len(self.pairs), len(seen)).T
         parts, relations = np.where(seen, gains, absent).sum(axis=1), (self.relations[rows] * both).sum(axis=1)
+        if self.hidden is None:
+            parts = np.where(enough, parts, np.minimum(parts, 0))
         return parts, relations * enough, known.sum(axis=1), enough
 
 

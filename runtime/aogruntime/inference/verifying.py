@@ -45,8 +45,8 @@ def probe(
 
     found, terms, known = start.copy(), np.zeros((len(start), 4)), np.zeros((len(start), 4))
     if detector:
-        # A proposal must face its own alpha even if half outside, or chance parts along the border would pass.
-        overhang = 0.5 if isinstance(at, Proposals) else 0.35
+        # A template can judge half an object. It must, or chance parts along the border would pass.
+        overhang = 0.5 if isinstance(at, Proposals) and detector.terminal.smooth else 0.35
         known[:, ALPHA] = visible = probing.is_visible(picture, detector, start, overhang)
         rows = visible & ~unmatched
         found[rows], raw = probing.probe(

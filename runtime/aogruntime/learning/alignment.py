@@ -9,6 +9,7 @@ from aogruntime.arrays import Floats
 from aogruntime.features.gradients import SHADING, Gradients
 from aogruntime.features.patches import Patches
 from aogruntime.learning.scenes import Example, Scene, Scenes
+from aogruntime.plan.kinds import MANY_EXAMPLES
 from aogruntime.plan.training import FromLabel
 
 _VIEW = 48  # Pixels across the mean pictures that are compared.
@@ -31,6 +32,7 @@ def orient(members: list[tuple[Scene, Example]], source: FromLabel) -> None:
     if len(names) < 2 or not marked:
         return
     points = np.array([[complex(*example.keypoints[name]) for name in names] for example in marked])
+    few = len(marked) < MANY_EXAMPLES  # Among many, labels' errors average out, and trees learn to bear them.
     if source.axis:
         angles = np.angle(points[:, 1] - points[:, 0])
     else:
@@ -38,10 +40,11 @@ def orient(members: list[tuple[Scene, Example]], source: FromLabel) -> None:
         shapes /= np.maximum(np.linalg.norm(shapes, axis=1, keepdims=True), 1e-9)
         mean = dict(zip(names, shapes.mean(axis=0), strict=True))
         lean = np.angle(sum((mean[b] - mean[a]) ** 2 for a, b in source.twin_keypoints if a in mean and b in mean)) / 2
-        angles = np.angle(shapes @ shapes.mean(axis=0).conj()) + (lean if abs(lean) < np.pi / 6 else 0)
+        angles = np.angle(shapes @ shapes.mean(axis=0).conj()) + (lean if few and abs(lean) < np.pi / 6 else 0)
     fit_turned_boxes(marked, angles)
     sets = np.array([id(scene.source) for scene, _ in members])
-    for rows in (np.flatnonzero(sets == each) for each in np.unique(sets)):  # Each set has its own box convention.
+    for each in np.unique(sets) if few else ():  # Each set has its own box convention.
+        rows = np.flatnonzero(sets == each)
         _draw_to_keypoints([marked[row] for row in rows], points[rows])
 
 

@@ -14,15 +14,12 @@ from aogruntime.learning.logistic import fit_logistic
 from aogruntime.learning.samples import NodeSamples, Sites
 from aogruntime.learning.scenes import Scenes
 from aogruntime.parameters import Detector
-from aogruntime.plan.kinds import KINDS
+from aogruntime.plan.kinds import KINDS, MANY_EXAMPLES
 from aogruntime.plan.training import FitAlpha
 from aogruntime.terminals import Advance
 from aogruntime.terminals.kinds import trainer
 from aogruntime.terminals.template import fitting as template
 from aogruntime.workers import SERIAL, Workers
-
-MANY_EXAMPLES = 1500
-"""From here on bare `alpha` means `boosted`, and below it `template`."""
 
 _PROBES = 1500
 _FOLDED_PROBES = 300

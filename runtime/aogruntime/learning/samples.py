@@ -170,6 +170,7 @@ class NodeSamples:
 
     def background(self, count: int, held_back: bool = False) -> Sites:
         backdrops = self._unseen_backdrops if held_back else self._backdrops
+        backdrops = [index for index in backdrops if not self.scenes.is_tight(self.scenes.all[index])] or backdrops
         if len(backdrops) > count // _WINDOWS_IN_A_SCENE:  # Each scene has its cost, however few windows it gives.
             backdrops = self.random.permutation(backdrops)[: count // _WINDOWS_IN_A_SCENE + 1].tolist()
 

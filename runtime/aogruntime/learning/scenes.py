@@ -158,12 +158,14 @@ class Scenes:
     def unaltered(self) -> "Scenes":
         return Scenes([scene for scene in self.all if not scene.alter], self._cache)
 
+    def is_tight(self, scene: Scene) -> bool:
+        picture, boxes = self.picture(scene), (annotation.box for annotation in scene.image.annotations)
+        return any(min(w / picture.width, h / picture.height) >= _TIGHT for _, _, w, h in boxes)
+
     def cut(self, scene: Scene, patches: Patches, at: Poses) -> Bytes:
         """Patches to learn from. A tight crop is continued by its mirror image, or its border would be learned."""
         picture = self.picture(scene)
-        boxes = (annotation.box for annotation in scene.image.annotations)
-        filled = max((min(w / picture.width, h / picture.height) for _, _, w, h in boxes), default=0)
-        if filled < _TIGHT and min(picture.width, picture.height) > max(patches.size):
+        if not self.is_tight(scene) and min(picture.width, picture.height) > max(patches.size):
             return patches.cut(picture, at)
         border = 4 * (max(picture.width, picture.height) // 12 + 1)
         if not (framed := self._cache.framed.get(scene)):

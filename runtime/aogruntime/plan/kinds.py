@@ -21,6 +21,9 @@ class Kind:
         return self.side / 2.5 if self.folded else self.side
 
 
+MANY_EXAMPLES = 1500
+"""From here on bare `alpha` means `boosted`, and below it `template`."""
+
 KINDS = {
     "boosted": Kind("gradients", sweep=45, side=26),
     "template": Kind("gradients", sweep=30, side=56, cell=4, folded=True),
