@@ -9,6 +9,7 @@ from aogruntime.terminals.template.margin import widest_margin
 
 _COST = 0.02  # Of one window's error, if the channels ran from 0 to 1.
 _ROUNDS = 3
+_HIDDEN_SHARE = 0.4
 _MINED = 1200
 _POSITIVES = 1000
 
@@ -16,13 +17,26 @@ _POSITIVES = 1000
 def fit(samples: FoldSamples, advance: Advance, rounds: int = _ROUNDS) -> tuple[Template, list[Template]]:
     """The template, and for each fold a copy that has not seen it."""
     count = int(np.clip(4 * samples.examples, _POSITIVES, 6 * _POSITIVES))
-    problem = _Problem(samples.positives(count), samples.negatives(_MINED), int(samples.random.integers(2**31)))
+    positives, negatives = samples.positives(count), samples.negatives(_MINED)
+    _hide_strips(positives[0], negatives[0], samples.random)
+    problem = _Problem(positives, negatives, int(samples.random.integers(2**31)))
     template = problem.solve()
     for done in range(rounds):
         problem.add(samples.hard_negatives(template, -1.0, _MINED, effort=(done + 1) / rounds), -1.0)
         template = problem.solve()
         advance((done + 1) / (rounds + 1))
     return template, samples.workers.map(problem.solve, range(FOLDS))
+
+
+def _hide_strips(windows: Bytes, others: Bytes, random: np.random.Generator) -> None:
+    """Put a strip of something else across some windows, so that no one place decides."""
+    for window in windows[: int(_HIDDEN_SHARE * len(windows))]:
+        other = others[random.integers(len(others))]
+        if random.random() < window.shape[1] / sum(window.shape[1:]):
+            window, other = window.swapaxes(1, 2), other.swapaxes(1, 2)
+        width = round(random.uniform(0.1, 0.25) * window.shape[2])
+        first = random.integers(window.shape[2] - width + 1)
+        window[..., first : first + width] = other[..., first : first + width]
 
 
 class _Problem:
