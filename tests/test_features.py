@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import ndimage
+from scipy.ndimage import map_coordinates
 
 import toys
 from aogruntime import poses
@@ -83,3 +84,15 @@ def test_a_patch_has_the_channels_of_its_window_in_the_pyramid(features, angle, 
     patches = Patches(features, window, reach=2)
     cut = patches.windows(patches.cut(picture, pyramid.window_poses([level], [starts], window)))
     assert_close(cut[1], level.channels[:, 41:, 50:][:, : 20 // features.cell, : 24 // features.cell])
+
+
+@pytest.mark.parametrize("degrees", [30, -90, 135])
+def test_a_wide_turned_view_is_blended_but_far_outside_the_picture(degrees):
+    gray = np.random.default_rng(0).integers(0, 256, (90, 120), np.uint8)
+    frame = poses.make(60.3, 45.2, 1.0, np.radians(degrees))
+    down, across = np.mgrid[:150, :160] + 0.5 - np.array([75, 80])[:, None, None]
+    x, y = np.moveaxis(poses.place(frame, np.dstack([across, down])) - 0.5, -1, 0)
+    view, beyond = Picture(gray).sample(frame[None], 160, 150), np.maximum(abs(x - 59.5) - 59.5, abs(y - 44.5) - 44.5)
+    for order, where in ((1, beyond < 22), (0, beyond > 25)):
+        expected = map_coordinates(gray.astype(float), (y, x), order=order, mode="nearest")
+        assert np.abs(view - expected)[where].max() < 3

@@ -12,6 +12,8 @@ from aogruntime.poses import Poses
 _BITS = 7  # Bilinear weights are fixed-point, so that a blended row fits 16 bits.
 _ONE, _SHIFT = 1 << _BITS, 2 * _BITS
 _FINE = 24
+_LONG_LINE = 128
+_NEAR = 24  # Pixels of a view. Windows and their filters seldom reach further out of the picture.
 
 
 class Picture:
@@ -87,7 +89,10 @@ def _sample(pixels: Bytes, octaves: Ints, frames: Poses, width: int, views: Byte
         if abs(sin) > 1e-9:
             for v in range(height):
                 line = views[v, i * width : (i + 1) * width]
-                _slanted_line(source, rows, cols, x - sin * v, y + cos * v, hand * cos, hand * sin, line)
+                if width < _LONG_LINE:
+                    _slanted_line(source, rows, cols, x - sin * v, y + cos * v, hand * cos, hand * sin, line)
+                else:
+                    _long_line(source, rows, cols, x - sin * v, y + cos * v, hand * cos, hand * sin, line)
             continue
         for u in range(width):
             columns[u], weights[u] = _split(x + hand * cos * u, cols)
@@ -143,6 +148,34 @@ def _slanted_line(source: Bytes, rows: int, cols: int, x: float, y: float, dx: f
         (col, right), (row, down) = _split(x + dx * u, cols), _split(y + dy * u, rows)
         upper, lower = row * cols + col, min(row + 1, rows - 1) * cols + col
         line[u] = _blend(source, upper, lower, min(1, cols - 1 - col), right, down)
+
+
+@kernel
+def _long_line(source: Bytes, rows: int, cols: int, x: float, y: float, dx: float, dy: float, line: Bytes) -> None:
+    """Half of a turned level lies outside the picture. Far out, the nearest pixel of the border will do."""
+    near, far = _span(rows, cols, x, y, dx, dy, len(line), _NEAR * math.hypot(dx, dy))
+    first, last = _span(rows, cols, x, y, dx, dy, len(line), -0.02)
+    if first == last:
+        first, last = near, near
+    for begin, end in ((near, first), (first, last), (last, far)):  # The middle needs no clamping, and is quick.
+        _slanted_line(source, rows, cols, x + dx * begin, y + dy * begin, dx, dy, line[begin:end])
+    for begin, end in ((0, near), (far, len(line))):
+        for u in range(begin, end):
+            col, row = min(max(int(x + dx * u + 0.5), 0), cols - 1), min(max(int(y + dy * u + 0.5), 0), rows - 1)
+            line[np.uint64(u)] = source[np.uint64(row * cols + col)]
+
+
+@kernel
+def _span(rows: int, cols: int, x: float, y: float, dx: float, dy: float, length: int, out: float) -> tuple[int, int]:
+    """The part of a line that is no further than `out` outside the picture."""
+    low, high = 0.0, float(length)
+    for start, step, size in ((x, dx, cols), (y, dy, rows)):
+        if abs(step) > 1e-9:
+            enters, leaves = (-out - start) / step, (size - 1 + out - start) / step
+            low, high = max(low, min(enters, leaves)), min(high, max(enters, leaves))
+        elif not -out < start < size - 1 + out:
+            high = 0.0
+    return (math.ceil(low), int(high)) if low + 1 < high else (0, 0)
 
 
 @kernel

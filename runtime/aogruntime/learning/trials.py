@@ -8,6 +8,7 @@ import numpy as np
 
 from aogruntime.errors import LabelError
 from aogruntime.inference.executor import Executor
+from aogruntime.inference.sizes import smallest_object
 from aogruntime.inference.tables import Parses
 from aogruntime.labels import LabelSet
 from aogruntime.learning.boxes import misses
@@ -36,18 +37,22 @@ class Trials:
     ) -> None:
         self.parameters, self.scenes, self.seed = parameters, scenes, seed
         self.folds = [fold for fold in range(FOLDS) if all(fold in copies for copies in unseen.values())]
-        steps = needed(tuple(step for step in plan.inference if not isinstance(step, Compete)))
-        self._executors = {
-            fold: Executor(steps, attrs.evolve(parameters, detectors={n: each[fold] for n, each in unseen.items()}))
-            for fold in self.folds
-        }
+        self._steps = needed(tuple(step for step in plan.inference if not isinstance(step, Compete)))
+        self._unseen = unseen
+
+    def _executor(self, scene: Scene, nodes: tuple[str, ...]) -> Executor:
+        parameters = attrs.evolve(self.parameters, detectors={n: each[scene.fold] for n, each in self._unseen.items()})
+        least = min((e.pose[WIDTH] / 2 for node in nodes for e in scene.examples.get(node, ())), default=0.0)
+        # A partial scene counts only for its objects, so the dear small sizes can be left out.
+        skips = len(self.folds) > 1 and not scene.complete and least > smallest_object(self._steps, parameters)
+        return Executor(self._steps, parameters, least if skips else None)
 
     def run(self, step: Calibrate, workers: Workers, advance: Advance) -> list[dict[str, HeldBack]]:
         scenes = self._chosen(step)
         scenes += self._masked(scenes, step.nodes)
 
         def parse(scene: Scene) -> dict[str, HeldBack]:
-            tables = self._executors[scene.fold].candidates(self.scenes.picture(scene), SERIAL, scene.supplied)[0]
+            tables = self._executor(scene, step.nodes).candidates(self.scenes.picture(scene), SERIAL, scene.supplied)[0]
             return {node: self._judged(scene, table) for node, table in tables.items()}
 
         found = []
@@ -81,7 +86,7 @@ class Trials:
             labelled = sum(scene.megapixels for scene in usable if scene.image.annotations)
             empty = [scene for scene in usable if not scene.image.annotations]
             order = np.random.default_rng(self.seed).permutation(len(empty))
-            spare = order[np.cumsum([empty[k].megapixels for k in order]) > max(labelled, 3)][1:]
+            spare = order[np.cumsum([empty[k].megapixels for k in order]) > max(labelled / 2, 3)][1:]
             dropped = {empty[k] for k in spare}
             usable = [scene for scene in usable if scene not in dropped]
         # Partial sets add objects but no false alarms, so many of them would make every object seem surer than it is.
