@@ -1,7 +1,6 @@
 """What each rigid node takes from those round it: the angles at which it appears, and so the views to scan."""
 
 import functools
-import math
 from pathlib import Path
 
 from aogdsl.ir import UPRIGHT, Degrees, Grammar, Located, Node, Part
@@ -48,7 +47,7 @@ class Inherited:
 def scan_angles(node: Node, span: Degrees) -> list[float]:
     """The fewest evenly spaced angles with which the node's detector covers the range."""
     low, high = span
-    count = max(1, math.ceil((high - low) / scanned_as(node.alpha_kind).sweep - 1e-9))
+    count = scanned_as(node.alpha_kind).views(high - low)
     first = 0.0 if high - low >= 360 else low + (high - low) / count / 2  # Upright views are the cheapest.
     return [round((first + k * (high - low) / count + 180) % 360 - 180, 6) for k in range(count)]
 

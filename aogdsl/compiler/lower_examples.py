@@ -104,7 +104,7 @@ def _latent(node: Node, inherited: Inherited) -> Iterator[TrainingStep]:
     guessed = (
         slot for slot in slots if not isinstance(slot[0].label, Around) and (slot[1].at or not slot[1].keypoints)
     )
-    if is_trained(node) and node.alpha and (edges := tuple(edge_of(*slot) for slot in guessed)):
+    if node.alpha and not node.alpha.supplier and (edges := tuple(edge_of(*slot) for slot in guessed)):
         tolerance = inherited.tolerance(node.name)
         yield Settle(origin=origin(node), node=node.name, edges=edges, size=node.alpha.size, tolerance=tolerance)
     sharing = Counter(case.node.name for case in node.cases)
@@ -137,7 +137,3 @@ def _turns(part: Part) -> bool:
 
 def used_slots(node: Node, inherited: Inherited) -> list[tuple[Node, Part]]:
     return [(parent, part) for parent, part in inherited.grammar.slots_of(node.name) if parent.name in inherited.used]
-
-
-def is_trained(node: Node) -> bool:
-    return node.alpha is not None and node.alpha.supplier is None

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from aogdsl.compiler.inherit import Inherited, edge_of, origin
-from aogdsl.compiler.lower_examples import examples_handed_down, is_trained, own_examples, used_slots
+from aogdsl.compiler.lower_examples import examples_handed_down, own_examples, used_slots
 from aogdsl.ir import Around, Label, Node
 from aogdsl.ir.reach import children_first
 from aogruntime.plan.training import (
@@ -42,21 +42,20 @@ def _fits(node: Node, inherited: Inherited) -> Iterator[TrainingStep]:
             pairs=tuple((relation.first.name, relation.second.name) for relation in node.relations),
             tolerance=tolerance,
         )
-    if not is_trained(node):
+    if not node.alpha or node.alpha.supplier:
         return
     marked = (slot for slot in used_slots(node, inherited) if slot[1].keypoints or isinstance(node.label, Label))
-    if node.alpha and (edges := tuple(edge_of(*slot) for slot in marked if not isinstance(slot[0].label, Around))):
+    if edges := tuple(edge_of(*slot) for slot in marked if not isinstance(slot[0].label, Around)):
         yield Locate(origin=origin(node), node=node.name, edges=edges, size=node.alpha.size, tolerance=tolerance)
-    if node.alpha:
-        yield FitAlpha(
-            origin=origin(node.alpha),
-            node=node.name,
-            kind=node.alpha.kind,
-            size=node.alpha.size,
-            options=node.alpha.options,
-            tolerance=tolerance,
-            is_part=_is_part(node.name, inherited),
-        )
+    yield FitAlpha(
+        origin=origin(node.alpha),
+        node=node.name,
+        kind=node.alpha.kind,
+        size=node.alpha.size,
+        options=node.alpha.options,
+        tolerance=tolerance,
+        is_part=_is_part(node.name, inherited),
+    )
 
 
 def _is_part(name: str, inherited: Inherited) -> bool:

@@ -14,6 +14,7 @@ from aogruntime.terminals.patch import Patch
 ALPHA, PARTS, RELATIONS, GAMMA = range(4)
 TERM_PROCESSES: tuple[Process, ...] = ("alpha", "beta", "beta", "gamma")
 """A score has four terms, of which two make up beta."""
+DOUBT = -4.0
 
 
 @frozen(eq=False)
@@ -90,7 +91,7 @@ class Weights:
     """(sizes,)"""
     company: tuple[float, float] = (0.0, 0.0)
     """What the prior gains for each unit of `company_of`, and what it gains without any."""
-    doubt: float = -4.0
+    doubt: float = DOUBT
     """How far below `neutral` each check can fall. None has a veto: the whole, or the context, may just be hidden."""
 
     def __attrs_post_init__(self) -> None:

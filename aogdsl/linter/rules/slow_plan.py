@@ -5,7 +5,6 @@ mirrored. Each such view costs `active_basis` about 30 more. A join with so wide
 """
 
 import functools
-import math
 
 from aogdsl.ir import UPRIGHT, Degrees, Grammar
 from aogdsl.ir.measures import measures_of
@@ -49,7 +48,7 @@ def scanned_views(grammar: Grammar) -> dict[tuple[str, bool], int]:
     def from_below(name: str, sweep: float, mirrored: bool) -> None:
         node = grammar.nodes[name]
         if alpha := scanning_alpha(node):
-            count = max(1, math.ceil(min(sweep, 360) / scanned_as(alpha.kind).sweep - 1e-9))
+            count = scanned_as(alpha.kind).views(min(sweep, 360))
             views[name, mirrored] = max(count, views.get((name, mirrored), 0))
         for part in reach.voters(node):
             from_below(part.node.name, sweep + _sweep(part.rotation), mirrored != part.mirror)

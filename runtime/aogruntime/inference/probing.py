@@ -19,6 +19,9 @@ from aogruntime.workers import Workers
 SMALLEST_VISIBLE = 0.55
 """A node narrower than this share of its detector's window is too small to check."""
 
+VISIBLE_OVERHANG = 0.35
+"""Nor can one be checked of which more than this share lies beyond a side of the picture."""
+
 _REACH = 2.5  # Standard deviations.
 _MOST_PIXELS = 24
 _SCALE_STEP = SCALE_STEP**1.5
@@ -34,7 +37,7 @@ def scan_spread(detector: Detector, pixels: float = 1.2) -> Placement:
     return Placement(poses.make(0, 0), np.diag(np.square([off, off, 0.07, 0.15])))
 
 
-def is_visible(picture: Picture, detector: Detector, at: Poses, overhang: float = 0.35) -> Mask:
+def is_visible(picture: Picture, detector: Detector, at: Poses, overhang: float = VISIBLE_OVERHANG) -> Mask:
     width, height = detector.terminal.window
     return (at[:, poses.WIDTH] >= SMALLEST_VISIBLE * width) & mostly_inside(picture, at, height / width, overhang)
 

@@ -7,6 +7,7 @@ from aogruntime.arrays import Floats
 from aogruntime.features.pyramid import mostly_inside
 from aogruntime.features.sampling import Picture
 from aogruntime.inference import proposing
+from aogruntime.inference.probing import VISIBLE_OVERHANG
 from aogruntime.inference.tables import MISSING, Parses, Places, Proposals
 from aogruntime.parameters import ALPHA, Placement
 from aogruntime.plan.inference import Consult
@@ -35,7 +36,7 @@ def consult(step: Consult, at: Proposals | Places, boxes: Floats, picture: Pictu
     found[:, poses.HAND] *= -1 if step.mirrored else 1
     aspects[rows] = boxes[taken[rows], 3] / boxes[taken[rows], 2]
     terms, known = np.zeros((count, 4)), np.zeros((count, 4))
-    known[:, ALPHA] = (taken >= 0) | mostly_inside(picture, expected, aspect, overhang=0.35)
+    known[:, ALPHA] = (taken >= 0) | mostly_inside(picture, expected, aspect, VISIBLE_OVERHANG)
     terms[:, ALPHA] = np.append(offered.scores, MISSING)[taken] * known[:, ALPHA]
     found_by = at.found_by if isinstance(at, Proposals) else np.zeros(count, int)
     return Parses(step.node, found, aspects, fit, terms, known, np.zeros(count), np.ones(count, bool), found_by)

@@ -46,7 +46,7 @@ def probe(
     found, terms, known = start.copy(), np.zeros((len(start), 4)), np.zeros((len(start), 4))
     if detector:
         # A template can judge half an object. It must, or chance parts along the border would pass.
-        overhang = 0.5 if isinstance(at, Proposals) and detector.terminal.smooth else 0.35
+        overhang = 0.5 if isinstance(at, Proposals) and detector.terminal.smooth else probing.VISIBLE_OVERHANG
         known[:, ALPHA] = visible = probing.is_visible(picture, detector, start, overhang)
         rows = visible & ~unmatched
         found[rows], raw = probing.probe(

@@ -8,6 +8,7 @@ from aogruntime import poses
 from aogruntime.arrays import Floats
 from aogruntime.features.gradients import SHADING, Gradients
 from aogruntime.features.patches import Patches
+from aogruntime.learning.congealing import blocks_for
 from aogruntime.learning.scenes import Example, Scene, Scenes
 from aogruntime.plan.kinds import MANY_EXAMPLES
 from aogruntime.plan.training import FromLabel
@@ -96,7 +97,7 @@ def align_sets(node: str, scenes: Scenes) -> None:
 def _best_offset(
     reference: list[tuple[Scene, Example]], other: list[tuple[Scene, Example]], aspect: float, scenes: Scenes
 ) -> poses.Poses:
-    cols, rows = (max(round(_VIEW / 2 * aspect**power), 2) for power in (-0.5, 0.5))
+    cols, rows = blocks_for(aspect, _VIEW // 2)
     patches = Patches(Gradients(), (2 * cols, 2 * rows), _REACH)
 
     def mean_channels(group: list[tuple[Scene, Example]], scale: float) -> Floats:

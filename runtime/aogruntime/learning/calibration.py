@@ -15,13 +15,13 @@ from aogruntime.learning import mining
 from aogruntime.learning.boxes import Miss
 from aogruntime.learning.logistic import fit_logistic
 from aogruntime.learning.scenes import Scene, box_of
-from aogruntime.parameters import PARTS, TERM_PROCESSES, Weights, interpolation, processes_key
+from aogruntime.parameters import DOUBT, PARTS, TERM_PROCESSES, Weights, interpolation, processes_key
 from aogruntime.plan.terms import PROCESS_SUBSETS, PROCESSES, Process
 from aogruntime.record import Figures
 
 _MATCH = 0.4  # Intersection over union. Boxes of ten pixels are not labelled more exactly than this.
 _EXAMPLES_FOR_A_SIZE = 100
-_DOUBT, _LINEAR_DOUBT = -4.0, -10.0
+_LINEAR_DOUBT = -10.0
 _PHOTO_MEGAPIXELS = 0.25
 _PLAIN_WEIGHT = 0.4
 _PULL = 10.0  # Towards the plain sum, which few examples cannot overrule.
@@ -68,7 +68,7 @@ def calibrate(held_back: list[HeldBack], linear: bool) -> dict[str, Weights]:
     proposers = np.bitwise_or.reduce(np.concatenate([image.table.found_by for image in held_back]))
     present = {process for process, known in zip(TERM_PROCESSES, checked, strict=True) if known}
     present |= {process for k, process in enumerate(PROCESSES) if proposers >> k & 1}
-    fit = functools.cache(functools.partial(_fit_weights, held_back, _LINEAR_DOUBT if linear else _DOUBT))
+    fit = functools.cache(functools.partial(_fit_weights, held_back, _LINEAR_DOUBT if linear else DOUBT))
     return {processes_key(processes): fit(processes & present) for processes in PROCESS_SUBSETS}
 
 

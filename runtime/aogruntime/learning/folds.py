@@ -19,11 +19,8 @@ class Folded:
         self._megapixels = sum(scene.megapixels for scene in samples.scenes if scene.complete)
         self._folds = np.array([scene.fold for scene in samples.scenes])
 
-    def folds_of(self, sites: Sites) -> Ints:
-        return self._folds[sites.scenes]
-
     def _tagged(self, sites: Sites, vary: bool = False) -> tuple[Bytes, Ints]:
-        return self.samples.windows(Gradients(), sites, vary), self.folds_of(sites)
+        return self.samples.windows(Gradients(), sites, vary), self._folds[sites.scenes]
 
     def positives(self, count: int) -> tuple[Bytes, Ints]:
         return self._tagged(self.samples.draw(False, count), vary=True)

@@ -5,7 +5,7 @@ import numpy as np
 from aogruntime import poses
 from aogruntime.errors import LabelError
 from aogruntime.learning.alignment import usual_aspect
-from aogruntime.learning.regions import informative_regions, regions_of_parts
+from aogruntime.learning.regions import informative_region, regions_of_parts
 from aogruntime.learning.scenes import Example, Scene, Scenes, box_of
 from aogruntime.plan.terms import Edge
 from aogruntime.plan.training import (
@@ -37,8 +37,7 @@ def from_parent(step: Isolate, source: FromParent, scenes: Scenes) -> str | None
     exhaustive = scenes.labelling(edge) if labelled else set()
     guess = None  # It serves only where no example has the part labelled.
     if not spans and not labelled:
-        taken = regions_of_parts([parent for _, parent in parents])
-        guess = source.at or informative_regions(scenes, parents, [width], taken)[0]
+        guess = source.at or informative_region(scenes, parents, width, regions_of_parts([e for _, e in parents]))
     for scene, parent in parents:
         if edge.slot in parent.parts:
             continue

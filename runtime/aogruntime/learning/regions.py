@@ -49,17 +49,14 @@ class Agreement:
         return max(((x, y, width) for x in xs for y in ys), key=self.within)
 
 
-def informative_regions(
-    scenes: Scenes, examples: list[tuple[Scene, Example]], widths: list[float], taken: list[Region]
-) -> list[Region]:
-    """One region of each width, each the most informative that those before it and the `taken` ones leave."""
-    agreement, found = Agreement(scenes, examples), []
+def informative_region(
+    scenes: Scenes, examples: list[tuple[Scene, Example]], width: float, taken: list[Region]
+) -> Region:
+    """The best region of this width that the `taken` ones leave."""
+    agreement = Agreement(scenes, examples)
     for region in taken:
         agreement.take(region)
-    for width in widths:
-        found.append(agreement.best(width))
-        agreement.take(found[-1])
-    return found
+    return agreement.best(width)
 
 
 def regions_of_parts(examples: list[Example]) -> list[Region]:

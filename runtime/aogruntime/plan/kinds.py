@@ -1,5 +1,7 @@
 """What the compiler and the trainer must know of each kind of alpha."""
 
+import math
+
 from attrs import frozen
 
 
@@ -14,6 +16,10 @@ class Kind:
     """The window's sides are multiples of this."""
     folded: bool = False
     """It learns from every image, and is calibrated by folds."""
+
+    def views(self, degrees: float) -> int:
+        """How many scanned angles cover a range of so many degrees."""
+        return max(1, math.ceil(degrees / self.sweep - 1e-9))
 
     @property
     def least_side(self) -> float:
