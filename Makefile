@@ -2,17 +2,24 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test models
+# Packages are installed without bytecode, so Python must be free to keep what it compiles of the few modules in use.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: demo test lint pytest models
 
 demo: .venv/has-demo
 	$(BIN)/aog demo
 
-test: .venv/has-test
+test: lint pytest
+
+lint: .venv/has-test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports
 	$(BIN)/mypy
-	$(BIN)/pytest --numprocesses logical --maxprocesses 4 --dist loadfile
+
+pytest: .venv/has-test
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses logical --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
 # DATA is a folder laid out as docs/models.md describes.
 models: .venv/has-demo
@@ -29,5 +36,5 @@ models: .venv/has-demo
 
 .venv/has-%: pyproject.toml
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable ".[$*]"
+	$(BIN)/pip install --quiet --no-compile --editable ".[$*]"
 	touch $@

@@ -14,7 +14,7 @@ ROOT = Path(__file__).parents[1]
 
 
 @pytest.fixture
-def follow(aog, capsys, monkeypatch, tmp_path):
+def follow(aog, capsys, monkeypatch, tmp_path, usual_effort):
     """Runs a page. Gives what each `aog` command printed, and the names that its Python left."""
     monkeypatch.chdir(tmp_path)
 

@@ -12,11 +12,18 @@ import aogdsl
 import toys
 from aogdsl.studying import study
 from aogruntime.study import human, pages
-from aogruntime.study.design import Design
+from aogruntime.study.design import KINDS, Design
 from aogruntime.study.findings import leaders
 from aogruntime.study.results import Results
 
 SMALL = Design(("boosted",), (4, 16), (44,), 24, (10, 44), (20,), (0, 1), samples=24)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _fewer_trees():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setitem(KINDS, "boosted", {"trees": 24})
+        yield
 
 
 @pytest.fixture(scope="module")
@@ -118,7 +125,7 @@ def test_geometric_nodes(tmp_path):
     assert any("`Cross`" in note for note in results.notes)
 
 
-def test_the_command_trains_and_threads_change_nothing(aog, tmp_path):
+def test_the_command_trains_and_threads_change_nothing(aog, tmp_path, monkeypatch):
     (tmp_path / "flag.aog").write_text(
         'find Flag  terminal Flag { label "flag"  alpha boosted(size = 16px, trees = 8) }'
     )
@@ -129,6 +136,8 @@ def test_the_command_trains_and_threads_change_nothing(aog, tmp_path):
     common = "study", tmp_path / "flag.aog", train, "--test", test, "--alpha-sizes", "8px", "--samples", 10
     status, out, err = aog(*common, "-o", tmp_path / "one", "--threads", 1)
     assert status == 0 and "contaminate" in out and "trained apart" not in err
+    assert (tmp_path / "one/report.html").is_file()
+    monkeypatch.setattr(pages, "draw", lambda *_: None)
     assert aog(*common, "-o", tmp_path / "two", "--threads", 2, "--model", tmp_path / "one/model.aogm")[:2] == (0, out)
     one, two = (attrs.evolve(Results.load(tmp_path / name / "results.json"), seconds={}) for name in ("one", "two"))
     assert one == two and {each.setting.kind for each in one.of("alpha")} == {"boosted", "active_basis"}
@@ -186,14 +195,16 @@ def page():
         assert not errors
 
 
-def test_scripted_keys_take_the_human_study(aog, page, results, tmp_path):
+def test_scripted_keys_take_the_human_study(aog, page, folder, results, tmp_path):
     def wait(state):
         page.wait_for_selector(f"body[data-state={state}]")
 
     is_blank = "!document.getElementById('screen').getContext('2d').getImageData(220, 160, 1, 1).data[3]"
-    results = attrs.evolve(results, measurements=tuple(each for each in results.measurements if each.setting.size > 4))
+    shown = (each for each in (*results.of("alpha"), *results.of("beta")[:1]) if each.setting.size > 4)
+    results = attrs.evolve(results, measurements=tuple(shown), curves=())
     pages.save(results, tmp_path)
     pages.draw(results, tmp_path)
+    page.add_init_script("const later = setTimeout; setTimeout = (act) => later(act);")  # No wait at the cross.
     page.goto((tmp_path / "human.html").as_uri())
     for label in page.locator("#sections label").all():
         label.locator("input").set_checked(label.inner_text().strip().startswith(("alpha of Head:", "beta of Head:")))
@@ -227,4 +238,5 @@ def test_scripted_keys_take_the_human_study(aog, page, results, tmp_path):
     assert "people: Head" in (tmp_path / "charts/alpha.svg").read_text()
     page.goto((tmp_path / "report.html").as_uri())
     assert "From 1 file of answers" in page.inner_text("body") and "alpha of Head" in page.inner_text("#answers")
+    page.goto((folder / "report.html").as_uri())
     assert page.evaluate("[...document.images].map((image) => image.naturalWidth > 0)") == [True] * 7

@@ -39,7 +39,7 @@ def test_a_models_own_samples_are_parsed_back(robot):
     assert share_parsed_back(robot, robot, (260, 240)) >= 0.9
 
 
-def test_a_grammars_samples_are_parsed_back_by_a_model_trained_on_others(tmp_path):
+def test_a_grammars_samples_are_parsed_back_by_a_model_trained_on_others(tmp_path, usual_effort):
     grammar = aogdsl.loads(FLAGS)
     model = aogdsl.train(grammar, aogdsl.sample(grammar, 25, size=(180, 150)).save(tmp_path), progress=False)
     assert share_parsed_back(model, grammar, (180, 150)) >= 0.9
