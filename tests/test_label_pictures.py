@@ -9,8 +9,8 @@ from pytest import approx
 
 import label_files as files
 from aogruntime.errors import LabelError
-from aogruntime.images import load_gray
-from aogruntime.labels.reading import holds_labels, read_labels
+from aogruntime.images import find_images, load_gray
+from aogruntime.labels.reading import labels_in, read_labels
 from label_files import BOX, FORMATS, YOLO_PLATE, coco, picture, voc, voc_box, write
 
 PLATE = voc_box("plate", 20, 10, 120, 70)
@@ -126,6 +126,9 @@ def test_yolo_files_beside_their_pictures(tmp_path):
 
 
 def test_labels_are_told_from_pictures(tmp_path):
+    def holds_labels(path):
+        return labels_in(path, find_images(tmp_path)) is not None
+
     assert not holds_labels(picture(tmp_path / "a.png")) and not holds_labels(tmp_path)
     assert holds_labels(write(tmp_path, FORMATS["voc"])) and holds_labels(tmp_path)
     picture(tmp_path / "unlabelled.png")

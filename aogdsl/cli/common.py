@@ -1,5 +1,6 @@
 """What the subcommands share."""
 
+import gc
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
@@ -37,6 +38,17 @@ def results(output: Path | None) -> Iterator[Callable[[str], object]]:
     else:
         with replacing(output) as file:
             yield lambda text: file.write(text.encode(errors="backslashreplace"))
+
+
+@contextmanager
+def quick_start() -> Iterator[None]:
+    """Round a command's imports. What they make lives to the end, so looking for garbage in it is wasted time."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def explain_first_run() -> AbstractContextManager[None]:

@@ -9,6 +9,8 @@ from aogruntime.batch.jobs import Job, Parsed
 from aogruntime.graphs import Parse, State, rounded
 from aogruntime.model import Model
 
+_to_json = json.JSONEncoder(check_circular=False).encode
+
 
 class Writer(Protocol):
     def image(self, job: Job, parsed: Parsed) -> str: ...
@@ -20,16 +22,21 @@ class Writer(Protocol):
 class Text(Writer):
     def image(self, job: Job, parsed: Parsed) -> str:
         count = len(parsed.objects)
-        return "\n".join([f"{job.path}: {count} object{'s' * (count != 1)}", *map(describe, parsed.objects)]) + "\n"
+        return "\n".join([f"{job.name}: {count} object{'s' * (count != 1)}", *map(describe, parsed.objects)]) + "\n"
 
 
 class JsonLines(Writer):
+    def __init__(self, run: str) -> None:
+        self.run = run
+
     def image(self, job: Job, parsed: Parsed) -> str:
-        picture = {"image": str(job.path), "image_id": job.id, "width": parsed.width, "height": parsed.height}
-        return json.dumps(picture | {"objects": [found.to_dict() for found in parsed.objects]}) + "\n"
+        picture = {"image": str(job.path), "image_id": job.id, **_frame(job)}
+        picture |= {"width": parsed.width, "height": parsed.height, "run": self.run}
+        return _to_json(picture | {"objects": [found.to_dict() for found in parsed.objects]}) + "\n"
 
 
-PLAIN: dict[str, Writer] = {"text": Text(), "jsonl": JsonLines()}
+def _frame(job: Job) -> dict[str, float]:
+    return {name: value for name, value in (("frame", job.frame), ("seconds", job.seconds)) if value is not None}
 
 
 def describe(found: Parse) -> str:
@@ -78,11 +85,11 @@ class Coco(Writer):
         self.separator = "[\n"
 
     def image(self, job: Job, parsed: Parsed) -> str:
-        picture = {"image_id": job.id, "file_name": str(job.path)}
+        picture = {"image_id": job.id, "file_name": str(job.path), **_frame(job)}
         items = [self._item(found, score, picture) for found, score in results_of(parsed.objects)]
         if not items:
             return ""
-        text, self.separator = self.separator + json.dumps(items)[1:-1], ",\n"
+        text, self.separator = self.separator + _to_json(items)[1:-1], ",\n"
         return text
 
     def end(self) -> str:
@@ -104,6 +111,10 @@ class Coco(Writer):
         if (outline := found.outline) and len(outline) > 2:
             item["segmentation"] = [[value for point in outline for value in rounded(point)]]
         return item
+
+
+def writer(format: str, model: Model, category_ids: dict[str, int | str], run: str) -> Writer:
+    return Coco(model, category_ids) if format == "coco" else JsonLines(run) if format == "jsonl" else Text()
 
 
 def results_of(objects: Sequence[Parse], with_parts: bool = True) -> Iterator[tuple[Parse, float]]:

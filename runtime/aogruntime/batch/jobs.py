@@ -1,32 +1,48 @@
-"""From the user's inputs to one job for each picture."""
+"""Parsing one picture of a batch, and a stream of them."""
 
+import functools
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from attrs import Factory, evolve, frozen
+from attrs import Factory, evolve, field, frozen
 
-from aogruntime.drawing.figures import sketch
-from aogruntime.drawing.parses import draw
-from aogruntime.drawing.pen import save
-from aogruntime.errors import AogError
-from aogruntime.external import Sources, check_names, for_picture
+from aogruntime.arrays import Bytes
+from aogruntime.errors import AogError, ImageError, LabelError
+from aogruntime.external import Function, Item, Sources, check_names, for_picture
+from aogruntime.files import replacing
 from aogruntime.graphs import Parse
-from aogruntime.images import find_images, load
-from aogruntime.labels import LabelledImage
-from aogruntime.labels.reading import holds_labels, read_labels
+from aogruntime.images import Encoded, load, load_gray
+from aogruntime.images.frames import frame_name
 from aogruntime.model import Model
 from aogruntime.plan.inference import Compete
 from aogruntime.workers import Workers
 
+if TYPE_CHECKING:
+    from aogruntime.batch.cluster import Cluster
 
-@frozen
+
+@frozen(eq=False)
 class Job:
     path: Path
     id: int | str
     drawing: Path | None
     labelled: bool = True
     """Its id is that of a labels file, and not just its number in this run."""
+    size: tuple[int, int] | None = None
+    """The width and height that its labels state."""
+    frame: int | None = None
+    seconds: float | None = None
+    share: float = 0.0
+    """Of the whole batch, before this job."""
+    content: Bytes | Encoded | AogError | None = field(default=None, repr=False)
+    """What has been read for it already, or why that failed."""
+    external: Mapping[str, Function | list[Item]] = Factory(dict)
+
+    @property
+    def name(self) -> str:
+        return frame_name(self.path, self.frame)
 
 
 @frozen
@@ -42,76 +58,93 @@ class Parsed:
     width: int
     height: int
     objects: list[Parse]
+    drawings: tuple[bytes, ...] = ()
+    """The files of its drawing and of any sketch."""
 
 
-def list_jobs(inputs: list[Path], drawings: Path | None, keep_ids: bool) -> tuple[list[Job], dict[str, int | str]]:
-    """The jobs, and the category ids of any labels files. With `keep_ids`, ids that clash are an error."""
-    pictures: list[Path | LabelledImage] = []
-    category_ids: dict[str, int | str] = {}
-    used: set[int | str] = set()
-    for path in inputs:
-        if holds_labels(path):
-            labels = read_labels(path, "test")
-            if keep_ids and (clash := used & {image.id for image in labels.images}):
-                raise AogError(
-                    f"{path}: an earlier labels file also has the image id {clash.pop()!r}; parse them apart"
-                )
-            used.update(image.id for image in labels.images)
-            pictures += labels.images
-            category_ids = labels.category_ids | category_ids
-        else:
-            pictures += find_images(path) if path.is_dir() else [path]
-    if not pictures:
-        raise AogError(f"there are no pictures in {', '.join(map(str, inputs))}")
-    fresh = (number for number in itertools.count(1) if number not in used)
-    jobs = [Job(p, next(fresh), None, False) if isinstance(p, Path) else Job(p.path, p.id, None) for p in pictures]
-    targets = _drawing_paths([job.path for job in jobs], drawings) if drawings else itertools.repeat(None)
-    return [evolve(job, drawing=target) for job, target in zip(jobs, targets, strict=False)], category_ids
+Outcome = Parsed | AogError
 
 
-def _drawing_paths(pictures: list[Path], folder: Path) -> Iterator[Path]:
-    """A name for each drawing that is no input's and no other drawing's, even where letter case is ignored."""
-    if folder.exists() and not folder.is_dir():
-        raise AogError(f"{folder}: drawings need a folder, and this is a file")
-    taken = {str(path.resolve()).casefold() for path in pictures}
-    numbers: dict[str, Iterator[int]] = {}
-    for path in pictures:
-        suffix = ".jpg" if path.suffix.lower() in (".jpg", ".jpeg") else ".png"
-        for number in numbers.setdefault(path.stem + suffix, itertools.count(1)):
-            target = folder / f"{path.stem}{f'-{number}' if number > 1 else ''}.parse{suffix}"
-            if taken.isdisjoint(keys := [str(each.resolve()).casefold() for each in (target, _sketch_path(target))]):
-                taken.update(keys)
-                yield target
-                break
-
-
-def _sketch_path(drawing: Path) -> Path:
+def sketch_path(drawing: Path) -> Path:
     return drawing.with_name(f"{drawing.stem.removesuffix('.parse')}.sketch.png")
 
 
 def run_jobs(
-    model: Model, jobs: list[Job], settings: Settings, workers: Workers
-) -> Iterator[tuple[Job, Parsed | AogError]]:
+    model: Model, jobs: Iterable[Job], settings: Settings, workers: "Workers | Cluster"
+) -> Iterator[tuple[Job, Outcome]]:
     """Results in the jobs' order. Threads take whole pictures, or share one if there are too few to go round."""
     check_names(model.plan.inference, settings.external)
-    threads_each = max(workers.threads // len(jobs), 1)
+    ready = (_prepared(job, settings.external, remote=not isinstance(workers, Workers)) for job in jobs)
+    work = functools.partial(_attempt, model, evolve(settings, external={}))
+    outcomes = _on_threads(work, ready, workers) if isinstance(workers, Workers) else workers.stream(work, ready)
+    return ((job, _saved(job, outcome)) for job, outcome in outcomes)
 
-    def run(job: Job) -> tuple[Job, Parsed | AogError]:
+
+def _on_threads(
+    work: Callable[[Job, int], Outcome], jobs: Iterator[Job], workers: Workers
+) -> Iterator[tuple[Job, Outcome]]:
+    first = list(itertools.islice(jobs, workers.threads))
+    threads_each = workers.threads // max(len(first), 1)
+    return workers.stream(lambda job: (job, work(job, threads_each)), itertools.chain(first, jobs))
+
+
+def _prepared(job: Job, sources: Sources, remote: bool) -> Job:
+    """The job with all that its worker cannot fetch."""
+    try:
+        if sources and not isinstance(job.content, AogError):
+            if job.frame is not None:
+                raise AogError(f"{job.name}: another detector's results are for whole files, not for frames")
+            job = evolve(job, external=for_picture(sources, job.path, job.id if job.labelled else None))
+        return evolve(job, content=Encoded.read(job.path)) if remote and job.content is None else job
+    except AogError as error:
+        return evolve(job, content=error)
+
+
+def _attempt(model: Model, settings: Settings, job: Job, threads: int = 1) -> Outcome:
+    try:
+        return _parse(model, settings, job, threads)
+    except AogError as error:
+        return error.with_traceback(None)  # Its frames would keep the picture in memory.
+    except MemoryError:
+        return ImageError(f"{job.name}: there is not enough memory to parse it")
+
+
+def _parse(model: Model, settings: Settings, job: Job, threads: int) -> Parsed:
+    if isinstance(job.content, AogError):
+        raise job.content
+    source = job.path if job.content is None else job.content
+    colour = load(source, "RGB") if job.drawing or any(map(callable, job.external.values())) else None
+    gray = load_gray(source if colour is None else colour)
+    height, width = gray.shape
+    if job.size and job.size != (width, height):
+        raise LabelError(
+            f"{job.name}: its labels are for {job.size[0]} x {job.size[1]} pixels, but as a viewer shows it, it has "
+            f"{width} x {height}. Mend the labels, or give the picture without them"
+        )
+    try:
+        image = colour if colour is not None and job.external else gray
+        objects = model.parse(image, settings.threshold, threads, settings.only, settings.min_size, job.external)
+    except AogError as error:
+        raise AogError(f"{job.name}: {error}") from None
+    if colour is None or not job.drawing:
+        return Parsed(width, height, objects)
+
+    from aogruntime.drawing.figures import sketch
+    from aogruntime.drawing.parses import draw
+    from aogruntime.drawing.pen import encoded
+
+    drawings = [encoded(draw(colour, objects), job.drawing)]
+    if any(isinstance(step, Compete) for step in model.plan.inference):
+        drawings.append(encoded(sketch(colour.size, objects), sketch_path(job.drawing)))
+    return Parsed(width, height, objects, tuple(drawings))
+
+
+def _saved(job: Job, outcome: Outcome) -> Outcome:
+    if job.drawing and isinstance(outcome, Parsed):
         try:
-            image = load(job.path, "RGB" if job.drawing or settings.external else "L")
-            external = for_picture(settings.external, job.path, job.id if job.labelled else None)
-            try:
-                objects = model.parse(
-                    image, settings.threshold, threads_each, settings.only, settings.min_size, external
-                )
-            except AogError as error:
-                raise AogError(f"{job.path}: {error}") from None
-            if job.drawing:
-                save(draw(image, objects), job.drawing)
-                if any(isinstance(step, Compete) for step in model.plan.inference):
-                    save(sketch(image.size, objects), _sketch_path(job.drawing))
+            for path, content in zip((job.drawing, sketch_path(job.drawing)), outcome.drawings, strict=False):
+                with replacing(path) as file:
+                    file.write(content)
         except AogError as error:
-            return job, error
-        return job, Parsed(image.width, image.height, objects)
-
-    return workers.stream(run, jobs)
+            return error
+    return outcome

@@ -1,5 +1,6 @@
 """A canvas that holds a picture and a legend, and the strokes that are drawn on it."""
 
+import io
 import itertools
 import math
 from collections.abc import Sequence
@@ -81,9 +82,19 @@ class Pen:
                 x += self._ink.textlength(text, self._font) + 12 * self.unit
 
 
-def save(drawing: Image.Image, path: Path) -> None:
+def encoded(drawing: Image.Image, path: Path) -> bytes:
+    """In the format that the name asks for."""
     kind = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".webp": "WEBP"}.get(path.suffix.lower())
     if not kind:
         raise AogError(f"{path}: a drawing's name must end in .png, .jpg or .webp")
+    try:
+        drawing.save(content := io.BytesIO(), kind, quality=92, subsampling=0, compress_level=3)
+    except (OSError, ValueError) as error:  # JPEG and WebP limit a picture's sides.
+        raise AogError(f"{path}: cannot be written at {drawing.width} x {drawing.height} pixels: {error}") from None
+    return content.getvalue()
+
+
+def save(drawing: Image.Image, path: Path) -> None:
+    content = encoded(drawing, path)
     with replacing(path) as file:
-        drawing.save(file, kind, quality=92, subsampling=0, compress_level=3)
+        file.write(content)

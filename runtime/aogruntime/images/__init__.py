@@ -1,20 +1,46 @@
 """Reading pictures. Training and parsing both see an image as 8-bit gray, the way up that a viewer shows it."""
 
+import io
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+from attrs import field, frozen
+from PIL import ExifTags, Image, ImageChops, UnidentifiedImageError
 
 from aogruntime.arrays import Array, Bytes
-from aogruntime.errors import ImageError
+from aogruntime.errors import AogError, ImageError
 from aogruntime.files import find_files
+from aogruntime.images.depth import deep_colour, eight_bits, has_deep_colour, tiff_tag
+from aogruntime.images.transparency import flatten
+from aogruntime.images.turns import orientation_of, turned
 
-ImageSource = str | os.PathLike[str] | Array | Image.Image
 SUFFIXES = frozenset(
-    {".bmp", ".gif", ".jpeg", ".jpg", ".pbm", ".pgm", ".png", ".pnm", ".ppm", ".tif", ".tiff", ".webp"}
+    {".bmp", ".gif", ".jfif", ".jpeg", ".jpg", ".pbm", ".pgm", ".png", ".pnm", ".ppm", ".tif", ".tiff", ".webp"}
 )
 MAX_PIXELS = 80_000_000
+MAX_SIDE = 100_000  # Each row costs memory of its own, however short it is.
+_LIMITS = f"a picture must have from 1 to {MAX_PIXELS:,} pixels, and at most {MAX_SIDE:,} on a side"
+_ARRAY = "the image array"
+
+
+@frozen
+class Encoded:
+    """An image file in memory, for a machine that does not see the file."""
+
+    path: Path
+    content: bytes = field(repr=False)
+
+    @staticmethod
+    def read(path: Path) -> "Encoded":
+        with opened(path) as (_, file):
+            file.seek(0)
+            return Encoded(path, file.read())
+
+
+ImageSource = str | os.PathLike[str] | Array | Image.Image | Encoded
 
 
 def find_images(folder: Path) -> list[Path]:
@@ -22,69 +48,88 @@ def find_images(folder: Path) -> list[Path]:
 
 
 def load_gray(source: ImageSource) -> Bytes:
-    if isinstance(source, np.ndarray) and source.ndim == 2 and source.dtype == np.uint8:
-        _check_size(source.shape[1], source.shape[0], "the image array")
+    if type(source) is np.ndarray and source.ndim == 2 and source.dtype == np.uint8:
+        check_size(source.shape[1], source.shape[0], _ARRAY)
         return source
     return np.asarray(load(source, "L"))
 
 
 def load(source: ImageSource, mode: str) -> Image.Image:
-    """The picture in Pillow's `mode`. An array is gray, RGB or RGBA, with channels last."""
+    """The picture as "L" or "RGB". An array is gray, RGB or RGBA, with channels last. A file gives its first frame."""
     if isinstance(source, np.ndarray):
-        return _flatten(_from_array(source, "the image array")).convert(mode)
+        return flatten(_from_array(np.asarray(source), _ARRAY), mode)
     if isinstance(source, Image.Image):
-        return _as_shown(source, "the image").convert(mode)
-    if not isinstance(source, str | os.PathLike):
+        with blaming("the image"):
+            return as_shown(source, mode, "the image")
+    if not isinstance(source, str | os.PathLike | Encoded):
         raise ImageError(f"an image is a path, a numpy array or a Pillow image, not {type(source).__name__}")
+    with opened(source) as (image, file):
+        return as_shown(image, mode, _name(source), file)
+
+
+@contextmanager
+def opened(source: str | os.PathLike[str] | Encoded) -> Iterator[tuple[Image.Image, io.BufferedIOBase]]:
+    """The image, not yet decoded, and its file. Whatever goes wrong in the block is an `ImageError` that names it."""
+    name = _name(source)
+    # Given a path, Pillow maps an uncompressed TIFF into memory and scrambles it if it is turned.
+    with blaming(name), io.BytesIO(source.content) if isinstance(source, Encoded) else Path(source).open("rb") as raw:
+        file = raw if raw.seekable() else io.BytesIO(raw.read())
+        if not file.read(1):
+            raise ImageError(f"{name}: the file is empty")
+        with Image.open(file) as image:
+            if image.format == "EPS":  # It is a program, and Pillow would have Ghostscript run it.
+                raise UnidentifiedImageError
+            check_size(*image.size, name)
+            yield image, file
+
+
+def _name(source: str | os.PathLike[str] | Encoded) -> str:
+    return os.fspath(source.path if isinstance(source, Encoded) else source)
+
+
+@contextmanager
+def blaming(name: str) -> Iterator[None]:
     try:
-        # Given a path, Pillow maps an uncompressed TIFF into memory and scrambles it if it is turned.
-        with Path(source).open("rb") as file, Image.open(file) as image:
-            return _as_shown(image, os.fspath(source)).convert(mode)
+        yield
+    except AogError:
+        raise
     except UnidentifiedImageError:
-        raise ImageError(f"{source}: not an image in a known format") from None
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
-        raise ImageError(f"{source}: {getattr(error, 'strerror', None) or error}") from None
+        raise ImageError(f"{name}: not an image in a known format (JPEG, PNG, TIFF, WebP, BMP, GIF, PNM)") from None
+    except Image.DecompressionBombError:
+        raise ImageError(f"{name}: too large; {_LIMITS}") from None
+    except MemoryError:
+        raise ImageError(f"{name}: there is not enough memory to read it") from None
+    except Exception as error:  # On a damaged file, decoders raise errors of nearly every class.
+        raise ImageError(f"{name}: {getattr(error, 'strerror', None) or f'cannot be decoded: {error}'}") from None
 
 
-def _as_shown(image: Image.Image, name: str) -> Image.Image:
-    _check_size(image.width, image.height, name)
-    upright = ImageOps.exif_transpose(image)
-    return _from_array(np.asarray(upright), name) if upright.mode[0] in "IF" else _flatten(upright)
+def as_shown(image: Image.Image, mode: str, name: str, file: io.BufferedIOBase | None = None) -> Image.Image:
+    """The current frame of an open image. It is turned last, when it has the fewest bytes to move."""
+    check_size(*image.size, name)
+    if file and has_deep_colour(image):
+        values, orientation = deep_colour(image, file)
+        return turned(flatten(_from_array(values, name), mode), orientation)
+    image.load()
+    plain = image
+    if image.mode[0] in "IF":
+        plain = _from_array(np.asarray(image), name)
+        if tiff_tag(image, ExifTags.Base.PhotometricInterpretation) == 0:  # White is 0. Pillow heeds it only in bytes.
+            plain = ImageChops.invert(plain)
+    return turned(flatten(plain, mode), orientation_of(image))
 
 
-def _check_size(width: int, height: int, name: str) -> None:
-    if not 0 < width * height <= MAX_PIXELS:
-        raise ImageError(f"{name}: {width} x {height} pixels; a picture must have from 1 to {MAX_PIXELS:,}")
-
-
-def _flatten(image: Image.Image) -> Image.Image:
-    """Transparent pixels hold any colour, so they are shown on white."""
-    if not image.has_transparency_data:
-        return image
-    return Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+def check_size(width: int, height: int, name: str) -> None:
+    if not 0 < width * height <= MAX_PIXELS or max(width, height) > MAX_SIDE:
+        raise ImageError(f"{name}: {width} x {height} pixels; {_LIMITS}")
 
 
 def _from_array(values: Array, name: str) -> Image.Image:
     if values.ndim == 3 and values.shape[2] == 1:
         values = values[..., 0]
-    if values.dtype.kind not in "buif" or not (values.ndim == 2 or (values.ndim == 3 and values.shape[2] <= 4)):
+    if values.dtype.kind not in "buif" or not (values.ndim == 2 or (values.ndim == 3 and 1 < values.shape[2] <= 4)):
         raise ImageError(
             f"{name} must hold numbers in the shape (height, width) or (height, width, 1 to 4 channels), "
             f"not {values.dtype} in {values.shape}"
         )
-    _check_size(values.shape[1], values.shape[0], name)
-    if values.dtype != np.uint8:
-        low, high = float(values.min()), float(values.max())
-        if not np.isfinite(low + high):
-            raise ImageError(f"{name} holds NaN or infinite values")
-        low = min(low, 0)
-        scaled = (values.astype(np.float32) - low) * (255 / _white(high - low, values.dtype.kind == "f"))
-        values = np.rint(np.minimum(scaled, 255)).astype(np.uint8)
-    return Image.fromarray(np.ascontiguousarray(values))
-
-
-def _white(highest: float, fractional: bool) -> float:
-    """The top of the smallest usual range that holds the values: cameras store 10 or 12 bits in 16."""
-    if highest <= (1.5 if fractional else 1):  # Resampling overshoots 1.0 a little.
-        return 1
-    return next((2**bits - 1 for bits in (8, 10, 12, 14, 16) if highest < 2**bits), highest)
+    check_size(values.shape[1], values.shape[0], name)
+    return Image.fromarray(np.ascontiguousarray(eight_bits(values, name)))

@@ -2,11 +2,12 @@
 
 import warnings
 from pathlib import Path
-from typing import Any
 
 from attrs import frozen
-from PIL import ExifTags, Image
 
+from aogruntime.errors import ImageError
+from aogruntime.images import opened
+from aogruntime.images.turns import orientation_of
 from aogruntime.labels import Point
 
 
@@ -37,11 +38,9 @@ class Header:
 def read_header(path: Path) -> Header | None:
     """None for a file that is no picture. Whoever needs its pixels will say why."""
     try:
-        with warnings.catch_warnings(action="ignore"), Image.open(path) as image:
-            # PNG's own `getexif` decodes the whole picture.
-            tag: Any = Image.Image.getexif(image).get(ExifTags.Base.Orientation)
-            orientation = int(tag) if tag in range(1, 9) else 1
+        with warnings.catch_warnings(action="ignore"), opened(path) as (image, _):
+            orientation = orientation_of(image)
             turned_already = image.format == "TIFF" and orientation > 4  # Pillow gives a TIFF's size as shown.
             return Header((image.height, image.width) if turned_already else image.size, orientation)
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
+    except ImageError:
         return None

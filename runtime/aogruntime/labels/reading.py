@@ -1,13 +1,13 @@
 """The one way in to labels of any format."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from aogruntime.errors import LabelError
 from aogruntime.files import find_files
-from aogruntime.images import find_images
 from aogruntime.labels import LabelSet, documents
 from aogruntime.labels.finishing import finish
 from aogruntime.labels.formats import coco, cvat, dlib, label_studio, labelme, voc
@@ -36,18 +36,20 @@ def read_labels(path: str | os.PathLike[str], purpose: Purpose = "train") -> Lab
         raise LabelError(f"{error.filename or path}: {error.strerror}") from None
 
 
-def holds_labels(path: Path) -> bool:
-    """Whether this is labels, and not a picture or a plain folder of pictures.
+def labels_in(path: Path, pictures: Iterable[str]) -> LabelSet | None:
+    """The test labels that `path` holds, or None for a picture or a plain folder of pictures.
 
-    A folder counts only if its labels name just the pictures in it, so that none is passed over.
+    A folder counts only if its labels name just the `pictures` in it, so that none is passed over.
     """
     if not path.is_dir():
-        return path.suffix.lower() in (*_DOCUMENTS, *SETTINGS, ".txt", ".names", ".data")
+        is_labels = path.suffix.lower() in (*_DOCUMENTS, *SETTINGS, ".txt", ".names", ".data")
+        return read_labels(path, "test") if is_labels else None
     try:
-        named = {image.path.resolve() for image in read_labels(path).images}
+        labels = read_labels(path, "test")
     except LabelError:
-        return False
-    return {picture.resolve() for picture in find_images(path)} in (named, set())
+        return None
+    named = {os.path.realpath(image.path) for image in labels.images}
+    return labels if set(map(os.path.realpath, pictures)) in (named, set()) else None
 
 
 def _reader(document: Any) -> ModuleType | None:
