@@ -6,9 +6,11 @@ from collections.abc import Iterator, Sequence
 from typing import Any, Protocol
 
 from aogruntime.batch.jobs import Job, Parsed
-from aogruntime.graphs import Parse, State, rounded
+from aogruntime.graphs import Parse, State
 from aogruntime.model import Model
 
+_POINT = "%.2f, %.2f"
+_BOX, _KEYPOINT = f"{_POINT}, {_POINT}", f"{_POINT}, 2"
 _to_json = json.JSONEncoder(check_circular=False).encode
 
 
@@ -82,35 +84,35 @@ class Coco(Writer):
         for name in (*model.plan.labels.values(), *model.finds):
             if name not in self.ids:
                 self.ids[name] = next(fresh)
+        self.categories = {name: _members({"category_id": id, "category": name}) for name, id in self.ids.items()}
         self.separator = "[\n"
 
     def image(self, job: Job, parsed: Parsed) -> str:
-        picture = {"image_id": job.id, "file_name": str(job.path), **_frame(job)}
-        items = [self._item(found, score, picture) for found, score in results_of(parsed.objects)]
+        picture = _members({"image_id": job.id, "file_name": str(job.path), **_frame(job)})
+        items = [f"{{{picture}, {self._item(found, score)}}}" for found, score in results_of(parsed.objects)]
         if not items:
             return ""
-        text, self.separator = self.separator + _to_json(items)[1:-1], ",\n"
+        text, self.separator = self.separator + ", ".join(items), ",\n"
         return text
 
     def end(self) -> str:
         return "[]\n" if self.separator == "[\n" else "\n]\n"
 
-    def _item(self, found: Parse, score: float, picture: dict[str, Any]) -> dict[str, Any]:
+    def _item(self, found: Parse, score: float) -> str:
+        """Formatted directly: rounding each number and then printing it takes three times as long."""
         category = found.label or found.node
-        item = {
-            **picture,
-            "category_id": self.ids[category],
-            "category": category,
-            "bbox": rounded(found.box),
-            "score": score,
-        }
+        item = f'{self.categories[category]}, "bbox": [{_BOX % found.box}], "score": {float(score)!r}'
         if (names := self.keypoint_order.get(category)) and (points := found.keypoints):
-            item["keypoints"] = [
-                value for n in names for value in ((*rounded(points[n]), 2) if n in points else (0, 0, 0))
-            ]
+            placed = [_KEYPOINT % points[name] if name in points else "0, 0, 0" for name in names]
+            item += f', "keypoints": [{", ".join(placed)}]'
         if (outline := found.outline) and len(outline) > 2:
-            item["segmentation"] = [[value for point in outline for value in rounded(point)]]
+            item += f', "segmentation": [[{", ".join([_POINT % point for point in outline])}]]'
         return item
+
+
+def _members(values: dict[str, Any]) -> str:
+    """A JSON object without its braces."""
+    return _to_json(values)[1:-1]
 
 
 def writer(format: str, model: Model, category_ids: dict[str, int | str], run: str) -> Writer:

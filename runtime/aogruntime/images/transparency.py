@@ -8,11 +8,11 @@ _NEGLIGIBLE = 0.1
 
 
 def flatten(image: Image.Image, mode: str) -> Image.Image:
-    """A new image in `mode`, without transparency."""
+    """The image in `mode`, without transparency. The one given is never changed."""
     if image.mode == "LAB":
         image = image.convert("RGB")
     if not image.has_transparency_data:
-        return image.convert(mode)
+        return image if image.mode == mode else image.convert(mode)
     inked = image.convert("LA" if image.mode in ("LA", "La") else "RGBA")
     alpha = inked.getchannel("A")
     if alpha.getextrema() != (255, 255):

@@ -27,6 +27,8 @@ def orientation_of(image: Image.Image) -> int:
 
 
 def turned(image: Image.Image, orientation: int) -> Image.Image:
-    """Takes the image over, and drops its metadata so that nothing turns it again."""
-    image.info = {}
-    return image.transpose(_TURNS[orientation]) if orientation in _TURNS else image
+    if orientation not in _TURNS:
+        return image
+    upright = image.transpose(_TURNS[orientation])
+    upright.info = {}  # Or loading it once more would turn it again.
+    return upright
