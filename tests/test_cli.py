@@ -97,6 +97,10 @@ def test_drawings_show_states_and_never_take_anothers_name(aog, robot_file, phot
     assert rows_of["#19d9a0"].mean() < rows_of["#ff6a1f"].mean()  # Seen eyes above a missing mouth.
 
 
+def test_a_thin_strip_gets_a_drawing_of_its_own_scale():
+    assert aogdsl.draw(np.zeros((2, 20_000), np.uint8), []).size == (20_000, 28)
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

@@ -7,6 +7,7 @@ import pytest
 from PIL import Image
 
 import aogdsl
+from aogruntime.external import Results, hypotheses, select
 
 RIDER = """
 find Rider
@@ -102,3 +103,12 @@ def test_the_commands_take_results_by_image_id_or_by_file_name(aog, model, folde
 def test_bad_results_are_refused(model, external, message):
     with pytest.raises(aogdsl.AogError, match=message):
         model.parse(BLANK, external=external)
+
+
+def test_results_may_spell_ids_and_accents_another_way(tmp_path):
+    box = {"bbox": [1, 2, 3, 4], "score": 0.5}
+    items = [box | {"image_id": 7.0, "category_id": 3.0}, box | {"file_name": "cafe\u0301.png", "category_id": "3"}]
+    (tmp_path / "results.json").write_text(json.dumps(items))
+    own = Results(tmp_path / "results.json", {"plate": 3}).of(tmp_path / "caf\u00e9.png", 7)
+    supplied = {"other": hypotheses("other", own, np.zeros((9, 9)))}
+    assert [len(select(supplied, "other", category)) for category in (3, "plate", 4)] == [2, 2, 0]

@@ -331,3 +331,10 @@ def test_any_value_anywhere_is_read_or_refused(tmp_path_factory, format, data, v
     else:
         boxes = [each.box for image in labels.images for each in image.annotations]
         assert all(math.isfinite(sum(box)) and min(box[2:]) >= 0 for box in boxes)
+
+
+def test_ids_and_accents_may_be_spelt_another_way(tmp_path):
+    document = coco({"bbox": BOX, "image_id": 7.0, "category_id": "3"})
+    document["categories"][0]["name"] = "cafe\u0301"
+    (shape,) = read_labels(write(tmp_path, {"labels.json": document})).images[0].annotations
+    assert (shape.category, shape.box) == ("caf\u00e9", BOX)

@@ -1,6 +1,7 @@
 """`aog parse`"""
 
 import itertools
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -61,6 +62,7 @@ def parse(
     ] = None,
 ) -> None:
     """Find objects in pictures and videos. The exit status is 1 if some could not be read."""
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "ERROR")  # Its warnings on a damaged video name the wrong cause.
     with quick_start():
         from aogdsl import shipped
         from aogdsl.models import load_model

@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from itertools import takewhile
@@ -16,6 +17,7 @@ from attrs import frozen
 from aogruntime.arrays import Bytes, Floats
 from aogruntime.errors import AogError
 from aogruntime.images import ImageSource, load
+from aogruntime.labels import id_text
 from aogruntime.plan.inference import Consult, InferenceStep, Supply
 
 Item = Mapping[str, Any]
@@ -28,7 +30,7 @@ class Hypothesis:
     box: tuple[float, float, float, float]
     probability: float
     name: str | None
-    category_id: object
+    category_id: str
 
 
 Supplied = Mapping[str, list[Hypothesis]]
@@ -39,7 +41,11 @@ def select(supplied: Supplied, name: str, category: str | int | None) -> Floats:
     """(n, 5): the box and the probability of each hypothesis of that category."""
     if isinstance(category, str) and supplied[name] and all(each.name is None for each in supplied[name]):
         raise AogError(f'the results for `{name}` name no category, so "{category}" cannot be told; give its id')
-    wanted = (each for each in supplied[name] if category is None or category in (each.name, each.category_id))
+    wanted = (
+        each
+        for each in supplied[name]
+        if category is None or category == each.name or str(category) == each.category_id
+    )
     return np.array([(*each.box, each.probability) for each in wanted]).reshape(-1, 5)
 
 
@@ -71,7 +77,7 @@ def _hypothesis(item: Item, place: str) -> Hypothesis:
         raise AogError(f"{place}: {item['bbox']} is not a box")
     if not 0 <= probability <= 1:
         raise AogError(f"{place}: a score is a probability from 0 to 1, not {probability:g}")
-    return Hypothesis((x, y, max(width, 1), max(height, 1)), probability, name, item.get("category_id"))
+    return Hypothesis((x, y, max(width, 1), max(height, 1)), probability, name, id_text(item.get("category_id")))
 
 
 class Results:
@@ -91,12 +97,12 @@ class Results:
         self._by_name = defaultdict[str, defaultdict[str, list[Item]]](lambda: defaultdict(list))
         for number, item in enumerate(items):
             _hypothesis(item, f"{path}: item {number}")
-            named = {"category": names.get(str(item.get("category_id")))} | item
+            named = {"category": names.get(id_text(item.get("category_id")))} | item
             if "file_name" in item:
-                stored = PureWindowsPath(str(item["file_name"]))
+                stored = PureWindowsPath(_composed(item["file_name"]))
                 self._by_name[stored.name.casefold()][stored.as_posix()].append(named)
             elif "image_id" in item:
-                self._by_id[str(item["image_id"])].append(named)
+                self._by_id[id_text(item["image_id"])].append(named)
             else:
                 raise AogError(f"{path}: item {number} has neither `file_name` nor `image_id`")
 
@@ -108,13 +114,18 @@ class Results:
         """Of several files of the picture's name, the one whose folders agree longest is meant."""
         if image_id is None and self.uses_ids:
             raise AogError(f"{self.path} names pictures by `image_id`, so give the labels that have those ids")
-        namesakes: Mapping[str, list[Item]] = self._by_name.get(picture.name.casefold(), {})
-        own = picture.absolute().parts[::-1]
+        namesakes: Mapping[str, list[Item]] = self._by_name.get(_composed(picture.name).casefold(), {})
+        own = Path(_composed(picture.absolute())).parts[::-1]
         shared = {name: sum(takewhile(bool, map(eq, Path(name).parts[::-1], own))) for name in namesakes}
         best = [name for name, length in shared.items() if length == max(shared.values())]
         if len(best) > 1:
             raise AogError(f"{self.path}: both {best[0]} and {best[1]} may mean {picture}")
         return [*self._by_id.get(str(image_id), ()), *(namesakes[best[0]] if best else ())]
+
+
+def _composed(name: object) -> str:
+    """macOS stores accents apart from their letters."""
+    return unicodedata.normalize("NFC", str(name))
 
 
 Sources = Mapping[str, Function | Results]

@@ -27,7 +27,8 @@ class Pen:
     def __init__(self, picture: Image.Image, legend_rows: int = 1) -> None:
         self.zoom = max(1.0, min(_LEAST_SIDE / max(picture.size), 8))
         size = round(picture.width * self.zoom), round(picture.height * self.zoom)
-        self.unit, self._bottom = max(1, round(max(size) / 1100)), size[1]
+        side = min(max(size), 2 * math.sqrt(size[0] * size[1]))  # Or a thin strip's legend would dwarf it.
+        self.unit, self._bottom = max(1, round(side / 1100)), size[1]
         self.canvas = Image.new("RGB", (max(size[0], 640 * self.unit), size[1] + 26 * self.unit * legend_rows), INK)
         self.canvas.paste(picture.resize(size, Image.Resampling.BICUBIC))
         self._ink, self._font = ImageDraw.Draw(self.canvas), ImageFont.load_default(13 * self.unit)

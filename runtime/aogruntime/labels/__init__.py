@@ -36,6 +36,11 @@ class Annotation:
         )
 
 
+def id_text(id: object) -> str:
+    """The same for 7, "7" and 7.0, as data frames write it."""
+    return str(int(id) if isinstance(id, float) and id.is_integer() else id)
+
+
 def _plain(value: Scalar | None) -> str:
     """Tools write the same flag as true, "true", 1 or "1"."""
     if isinstance(value, int | float):

@@ -1,6 +1,7 @@
 """What a format's reader hands over: the shapes on each picture as its file has them, and notes on the odd ones."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -103,8 +104,11 @@ def blaming(place: object) -> Iterator[None]:
 
 
 def printable(text: str) -> str:
-    """Without line breaks, terminal codes and half characters, which no message, path or grammar can hold."""
-    return _UNPRINTABLE.sub(" ", text).strip()
+    """Without line breaks, terminal codes and half characters, which no message, path or grammar can hold.
+
+    Accents are joined to their letters, as a keyboard types them. macOS stores them apart.
+    """
+    return unicodedata.normalize("NFC", _UNPRINTABLE.sub(" ", text).strip())
 
 
 def quoted(written: object) -> str:

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from aogruntime.labels import Annotation, Point, shapes
+from aogruntime.labels import Annotation, Point, id_text, shapes
 from aogruntime.labels.pages import Page, Pages, blaming, field_of
 
 
@@ -18,16 +18,16 @@ def read(document: dict[str, Any], file: Path, pages: Pages) -> None:
     for index, category in enumerate(categories):
         with blaming(f"{file}: categories[{index}]"):
             name, keypoints = shapes.named(category["name"]), tuple(map(shapes.named, category.get("keypoints") or ()))
-            names[str(category["id"])] = name, keypoints
+            names[id_text(category["id"])] = name, keypoints
             pages.category_ids[name], pages.keypoint_names[name] = _id(category), keypoints
 
     found: dict[str, Page] = {}
     for index, image in enumerate(document["images"]):
         with blaming(f"{file}: images[{index}]"):
-            if str(image["id"]) in found:
+            if id_text(image["id"]) in found:
                 raise ValueError(f"another image already has the id {image['id']!r}")
             size = shapes.stated_size(image.get("width"), image.get("height"))
-            found[str(image["id"])] = pages.add(file, (str(image["file_name"]),), size, _id(image))
+            found[id_text(image["id"])] = pages.add(file, (str(image["file_name"]),), size, _id(image))
 
     # Some files number their annotations afresh in each image.
     tied = (entry for entry in entries if isinstance(entry, dict) and entry.get("parent_id") not in (None, -1))
@@ -35,15 +35,15 @@ def read(document: dict[str, Any], file: Path, pages: Pages) -> None:
     source = pages.name(file)
     for index, entry in enumerate(entries):
         with pages.skipping(f"{source}: annotations[{index}]{field_of(entry, 'bbox')}") as place:
-            if str(entry["image_id"]) not in found:
+            if id_text(entry["image_id"]) not in found:
                 raise ValueError(f"no image has the id {entry['image_id']!r}")
-            if str(entry["category_id"]) not in names:
+            if id_text(entry["category_id"]) not in names:
                 raise ValueError(f"no category has the id {entry['category_id']!r}")
-            name, keypoints = names[str(entry["category_id"])]
+            name, keypoints = names[id_text(entry["category_id"])]
             group = groups.get(_key(entry, "id")) if groups else None
             crowd = shapes.is_set(entry.get("iscrowd")) or shapes.is_set(entry.get("ignore"))
             base = shapes.blank(name, place, shapes.scalars(entry.get("attributes")), group, crowd)
-            found[str(entry["image_id"])].shapes.append(_shape(entry, base, keypoints, pages))
+            found[id_text(entry["image_id"])].shapes.append(_shape(entry, base, keypoints, pages))
 
 
 def _id(entry: dict[str, Any]) -> int | str:
@@ -51,7 +51,7 @@ def _id(entry: dict[str, Any]) -> int | str:
 
 
 def _key(entry: dict[str, Any], field: str) -> str:
-    return f"{entry.get('image_id')}/{entry.get(field, id(entry))}"
+    return f"{id_text(entry.get('image_id'))}/{id_text(entry.get(field, id(entry)))}"
 
 
 def _shape(entry: dict[str, Any], base: Annotation, names: tuple[str, ...], pages: Pages) -> Annotation:
