@@ -25,7 +25,9 @@ class Progress:
 
             columns = progress.BarColumn(), progress.TaskProgressColumn(), progress.TimeElapsedColumn()
             name = progress.TextColumn("{task.description}", markup=False)
-            self._bars = progress.Progress(name, *columns, console=console.Console(stderr=True), redirect_stdout=False)
+            left = progress.TimeRemainingColumn(compact=True)
+            terminal = console.Console(stderr=True, soft_wrap=True)  # A message's path stays in one piece.
+            self._bars = progress.Progress(name, *columns, left, console=terminal, redirect_stdout=False)
             self._bars.start()
         return self
 

@@ -25,8 +25,8 @@ SCENES = [toys.robot_scene(seed).pixels() for seed in range(500, 506)]
 posix = pytest.mark.skipif(os.name != "posix", reason="needs fork, pipes or locks")
 
 
-def write_video(path, frames):
-    video = cv2.VideoWriter(str(path), cv2.CAP_FFMPEG, cv2.VideoWriter.fourcc(*"FFV1"), 10, frames[0].shape[::-1])
+def write_video(path, frames, codec="FFV1"):
+    video = cv2.VideoWriter(str(path), cv2.CAP_FFMPEG, cv2.VideoWriter.fourcc(*codec), 25, frames[0].shape[::-1])
     for frame in frames:
         video.write(np.dstack([frame] * 3))
     video.release()
@@ -78,7 +78,14 @@ def test_every_frame_is_parsed(name, parse, robot, tmp_path):
     status, out, _ = parse(path, "--threads", 2)
     assert (status, [(line["frame"], line["image_id"]) for line in lines(out)]) == (0, [(0, 1), (1, 2), (2, 3)])
     assert [line["objects"] for line in lines(out)] == [[each.to_dict() for each in robot.parse(s)] for s in SCENES[:3]]
-    assert lines(out)[2].get("seconds") == (0.2 if path.suffix in (".avi", ".mkv") else None)
+    assert lines(out)[2].get("seconds") == (0.08 if path.suffix in (".avi", ".mkv") else None)
+
+
+@pytest.mark.parametrize(("suffix", "codec"), [("MP4", "mp4v"), ("mov", "mp4v"), ("mpg", "PIM1"), ("wmv", "WMV2")])
+def test_other_containers(suffix, codec, aog, robot_file, tmp_path):
+    path = write_video(tmp_path / f"a.{suffix}", SCENES[:3], codec)
+    status, out, _ = aog("parse", robot_file, path, "--format", "coco", "--threshold", 0)
+    assert (status, {(item["image_id"], item["frame"]) for item in json.loads(out)}) == (0, {(1, 0), (2, 1), (3, 2)})
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")

@@ -94,7 +94,7 @@ def parse(
         _destination(output, run if journaled else None, given, resume) as (write, done),
         explain_first_run(),
     ):
-        outcomes = run_jobs(loaded, given.jobs(draw, done), settings, workers)
+        outcomes = run_jobs(loaded, given.jobs(draw, done if resume else None), settings, workers)
         # Results that scroll by on a terminal show their own progress.
         shown = given.is_batch and (output is not None or not sys.stdout.isatty())
         parsed, failed, last = _write_all(outcomes, writer, write, shown)

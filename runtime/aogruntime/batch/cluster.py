@@ -1,8 +1,10 @@
 """Running jobs on a Dask cluster. Pictures travel with their jobs, so the workers need no shared disk."""
 
 import functools
+import logging
 import operator
 import pickle
+import re
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -13,6 +15,7 @@ from typing import Any, Self
 from aogruntime.batch.jobs import Job, Outcome
 from aogruntime.errors import AogError
 
+_ADDRESS = re.compile(r"((tcp|tls|ws|wss|ucx)://)?([\w.-]+|\[[\w:.%]+\]):\d{1,5}")
 _CONNECT_SECONDS = 10
 _JOBS_FOR_A_THREAD = 4
 _SECONDS_BETWEEN_COUNTS = 5
@@ -26,14 +29,15 @@ class Cluster:
             import distributed
         except ModuleNotFoundError:
             raise AogError('a cluster needs Dask: run `pip install ".[cluster]"` in the aogdsl folder') from None
-        if not address.strip():
-            raise AogError("the cluster's address is empty; give its scheduler's, as in tcp://HOST:8786")
+        if not _ADDRESS.fullmatch(address):
+            raise AogError(f"a cluster's address is its scheduler's, as in tcp://HOST:8786, and not `{address}`")
+        logging.getLogger("distributed").setLevel(logging.CRITICAL)  # It logs tracebacks for what we report in a line.
         self._address, self._notify = address, notify
         self._dask: Any = distributed
         try:
             self._client = self._dask.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-        except (OSError, ValueError, TypeError) as error:
-            raise AogError(f"no Dask scheduler answers at {address}: {error}") from None
+        except (OSError, ValueError, TypeError, RuntimeError) as error:
+            raise AogError(f"cannot reach a Dask scheduler at {address}: {error}") from None
 
     def __enter__(self) -> Self:
         return self

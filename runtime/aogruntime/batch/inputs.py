@@ -63,9 +63,9 @@ class Inputs:
     def jobs(self, drawings: Path | None, done: Done | None = None) -> Iterator[Job]:
         """Frames are decoded as their jobs are taken. What is `done` is left out, and keeps its id and its drawing."""
         names = _DrawingNames(drawings, self.paths) if drawings else None
-        return self._jobs(names, done or Done())
+        return self._jobs(names, done or Done(), resumed=done is not None)
 
-    def _jobs(self, names: "_DrawingNames | None", done: Done) -> Iterator[Job]:
+    def _jobs(self, names: "_DrawingNames | None", done: Done, resumed: bool) -> Iterator[Job]:
         fresh = (number for number in itertools.count(1) if number not in self.image_ids and number not in done.ids)
         for place, file in enumerate(self.files):
             share = place / len(self.files)
@@ -73,7 +73,7 @@ class Inputs:
                 drawing = names.take(file.path) if names else None
                 if not done.take(file.path):
                     yield Job(file.path, file.id, drawing, size=file.size, share=share)
-            elif done.ids and names and names.made(file):
+            elif resumed and names and names.made(file):
                 continue
             elif not has_frames(path := Path(file)):
                 drawing = names.take(path) if names else None

@@ -23,9 +23,13 @@ if TYPE_CHECKING:
 VIDEO_SUFFIXES = frozenset({".avi", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".webm", ".wmv"})
 # A phone's JPEG may hold a preview or a depth map too, but is one picture.
 _PAGED_SUFFIXES = frozenset({".gif", ".png", ".tif", ".tiff", ".webp"})
-# FFmpeg goes by content, and would follow a playlist to other files. These start MP4, AVI, Matroska, MPEG and ASF.
-_CONTAINER = re.compile(
-    rb"\0...(ftyp|moov|wide|free|skip)|....mdat|RIFF....AVI |\x1aE\xdf\xa3|\0\0\1[\xba\xb3]|G.{187}G|0&\xb2u", re.DOTALL
+# FFmpeg goes by content, and would follow a playlist to other files. So a video must start as one of these.
+_STARTS = (
+    rb"\x00...(ftyp|moov|wide|free|skip)|....mdat",  # MP4 and MOV
+    rb"RIFF....AVI ",
+    rb"\x1aE\xdf\xa3",  # MKV and WebM
+    rb"\x00\x00\x01[\xba\xb3]|G.{187}G",  # MPEG
+    rb"0&\xb2u",  # WMV
 )
 
 
@@ -42,14 +46,14 @@ class Frame:
 
 
 def has_frames(path: Path) -> bool:
-    """False also for a damaged picture. Whoever needs its pixels will say why."""
+    """True also if it is too damaged to tell, so that `frames` says why."""
     if (suffix := path.suffix.lower()) not in _PAGED_SUFFIXES or not path.is_file():
         return suffix in VIDEO_SUFFIXES
     try:
         with opened(path) as (image, _):
             return image.format != "MPO" and getattr(image, "is_animated", False) and len(_pages_of(image)) > 1
     except ImageError:
-        return False
+        return True
 
 
 def frames(path: Path) -> Iterator[Frame]:
@@ -126,7 +130,7 @@ def _open_video(path: Path) -> "cv2.VideoCapture":
         if path.exists() and not path.is_file():
             raise ImageError(f"{path}: a video must be an ordinary file")
         with path.open("rb") as file:
-            if not _CONTAINER.match(file.read(200)):
+            if not re.match(b"|".join(_STARTS), file.read(200), re.DOTALL):
                 raise ImageError(f"{path}: not a video in a known format (MP4, MOV, AVI, MKV, WebM, MPEG, WMV)")
         try:
             name = os.fsencode(path.resolve()).decode()
