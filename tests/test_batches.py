@@ -141,7 +141,9 @@ def test_a_resumed_run_equals_an_unbroken_one(count, torn, parse, folder, tmp_pa
     with (tmp_path / "out.jsonl.partial").open("ab") as file:
         file.write(torn)
     status, _, err = parse(folder, "-o", out, "--draw", folder / "drawn", "--resume")
-    assert (status, out.read_text(), f"Parsed {7 - count}; 1 failed" in err) == (1, whole, True)
+    results = lines(out.read_text())
+    assert len({result.pop("drawing") for result in results}) == 7
+    assert (status, results, f"Parsed {7 - count}; 1 failed" in err) == (1, lines(whole), True)
     assert [path.name for path in tmp_path.glob("*.jsonl*")] == ["out.jsonl"]
 
 
@@ -155,6 +157,15 @@ def test_resuming_a_finished_run_adds_what_failed_or_is_new(parse, folder, tmp_p
         assert parse(".", "-o", out, "--resume")[0] == 0
         assert [line["image"] for line in lines(out.read_text().removeprefix(before))] == ["0.png", "broken.jpg"]
     assert sorted(line["image_id"] for line in lines(out.read_text())) == list(range(1, 10))
+
+
+def test_a_resumed_run_keeps_the_earlier_drawings(parse, folder, tmp_path):
+    options = "-o", tmp_path / "out.jsonl", "--draw", tmp_path / "drawn"
+    parse(folder / "more/a.png", *options)
+    before = (tmp_path / "drawn/a.parse.png").read_bytes()
+    assert parse(folder / "a.png", folder / "more/a.png", *options, "--resume")[0] == 0
+    assert [line["drawing"] for line in lines(options[1].read_text())] == ["a.parse.png", "a-2.parse.png"]
+    assert (tmp_path / "drawn/a.parse.png").read_bytes() == before
 
 
 @posix

@@ -34,6 +34,7 @@ class JsonLines(Writer):
     def image(self, job: Job, parsed: Parsed) -> str:
         picture = {"image": str(job.path), "image_id": job.id, **_frame(job)}
         picture |= {"width": parsed.width, "height": parsed.height, "run": self.run}
+        picture |= {"drawing": job.drawing.name} if job.drawing else {}
         return _to_json(picture | {"objects": [found.to_dict() for found in parsed.objects]}) + "\n"
 
 

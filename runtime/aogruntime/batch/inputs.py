@@ -60,28 +60,28 @@ class Inputs:
     def is_batch(self) -> bool:
         return len(self.files) > 1 or has_frames(Path(next(self.paths)))
 
-    def jobs(self, drawings: Path | None, done: Done | None = None) -> Iterator[Job]:
-        """Frames are decoded as their jobs are taken. What is `done` is left out, and keeps its id and its drawing."""
-        names = _DrawingNames(drawings, self.paths) if drawings else None
-        return self._jobs(names, done or Done(), resumed=done is not None)
+    def jobs(self, drawings: Path | None, earlier: Done | None = None) -> Iterator[Job]:
+        """Frames are decoded as their jobs are taken. What an `earlier` run did keeps its ids and its drawings."""
+        done = earlier or Done()
+        names = _DrawingNames(drawings, self.paths, done.drawings) if drawings else None
+        ids = (number for number in itertools.count(1) if number not in self.image_ids and number not in done.ids)
 
-    def _jobs(self, names: "_DrawingNames | None", done: Done, resumed: bool) -> Iterator[Job]:
-        fresh = (number for number in itertools.count(1) if number not in self.image_ids and number not in done.ids)
-        for place, file in enumerate(self.files):
-            share = place / len(self.files)
+        def jobs_of(file: str | LabelledImage) -> Iterator[Job]:
             if not isinstance(file, str):
-                drawing = names.take(file.path) if names else None
                 if not done.take(file.path):
-                    yield Job(file.path, file.id, drawing, size=file.size, share=share)
-            elif resumed and names and names.made(file):
-                continue
-            elif not has_frames(path := Path(file)):
-                drawing = names.take(path) if names else None
-                if not done.take(path):
-                    yield Job(path, next(fresh), drawing, labelled=False, share=share)
-            else:
-                for job in _frame_jobs(path, names, done, fresh):
-                    yield evolve(job, share=share + job.share / len(self.files))
+                    yield Job(file.path, file.id, None, size=file.size)
+            elif earlier and names and names.made(file):
+                pass
+            elif has_frames(path := Path(file)):
+                yield from _frame_jobs(path, "RGB" if names else "L", done, ids)
+            elif not done.take(path):
+                yield Job(path, next(ids), None, labelled=False)
+
+        return (
+            evolve(job, drawing=names.take(job) if names else None, share=(place + job.share) / len(self.files))
+            for place, file in enumerate(self.files)
+            for job in jobs_of(file)
+        )
 
 
 def _labels(path: Path, files: list[str]) -> LabelSet | None:
@@ -92,15 +92,14 @@ def _labels(path: Path, files: list[str]) -> LabelSet | None:
     return labels_in(path, files)
 
 
-def _frame_jobs(path: Path, names: "_DrawingNames | None", done: Done, ids: Iterator[int]) -> Iterator[Job]:
+def _frame_jobs(path: Path, mode: str, done: Done, ids: Iterator[int]) -> Iterator[Job]:
     try:
         for frame in frames(path):
-            drawing = names.take(path, frame.number) if names else None
             if done.take(path, frame.number):
                 continue
-            job = Job(path, next(ids), drawing, False, frame=frame.number, seconds=frame.seconds, share=frame.share)
+            job = Job(path, next(ids), None, False, frame=frame.number, seconds=frame.seconds, share=frame.share)
             try:
-                job = evolve(job, content=frame.decode("RGB" if drawing else "L"))
+                job = evolve(job, content=frame.decode(mode))
             except AogError as error:
                 job = evolve(job, content=error)
             yield job
@@ -111,17 +110,18 @@ def _frame_jobs(path: Path, names: "_DrawingNames | None", done: Done, ids: Iter
 class _DrawingNames:
     """A name for each drawing that is no input's and no other drawing's, even where letter case is ignored."""
 
-    def __init__(self, folder: Path, inputs: Iterable[str]) -> None:
+    def __init__(self, folder: Path, inputs: Iterable[str], drawn: Iterable[str]) -> None:
         if folder.exists() and not folder.is_dir():
             raise AogError(f"{folder}: drawings need a folder, and this is a file")
         self._folder = folder
         self._taken = set(map(_key, inputs))
+        self._taken.update(_key(path) for name in drawn for path in (folder / name, sketch_path(folder / name)))
         self._namesakes = Counter[str]()
 
-    def take(self, picture: Path, frame: int | None = None) -> Path:
-        suffix = ".jpg" if picture.suffix.lower() in (".jpg", ".jpeg", *VIDEO_SUFFIXES) else ".png"
-        start = os.fsencode(picture.stem)[:200].decode(errors="ignore")  # A name may have 255 bytes.
-        stem = start if frame is None else f"{start}.{frame:06}"
+    def take(self, job: Job) -> Path:
+        suffix = ".jpg" if job.path.suffix.lower() in (".jpg", ".jpeg", *VIDEO_SUFFIXES) else ".png"
+        start = os.fsencode(job.path.stem)[:200].decode(errors="ignore")  # A name may have 255 bytes.
+        stem = start if job.frame is None else f"{start}.{job.frame:06}"
         while True:
             self._namesakes[stem + suffix] += 1
             number = self._namesakes[stem + suffix]

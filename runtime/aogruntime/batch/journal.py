@@ -35,6 +35,7 @@ class Done:
 
     lines: Counter[tuple[str, int | None]] = Factory(Counter)
     ids: set[int | str] = Factory(set)
+    drawings: list[str] = Factory(list)
     length: int = 0
     """In bytes, without a last line that was torn off."""
 
@@ -115,6 +116,7 @@ def _read(path: Path, run: str, inputs: Iterable[str]) -> Done:
                 result = json.loads(line)
                 done.lines[os.path.realpath(result["image"]), result.get("frame")] += 1
                 done.ids.add(result["image_id"])
+                done.drawings += [Path(result["drawing"]).name] if "drawing" in result else []
             except (ValueError, LookupError, TypeError, RecursionError):
                 raise AogError(f"{path}: line {number} is not a result of `aog parse`; {afresh}") from None
             if result.get("run") != run:
