@@ -9,6 +9,7 @@ from unicodedata import combining, east_asian_width
 from attrs import field, frozen
 
 from aogruntime.errors import AogError
+from aogruntime.wording import printable
 
 Severity = Literal["error", "warning"]
 Place = tuple[int, int]
@@ -145,7 +146,7 @@ class Problem:
 
 
 def _printable(text: str) -> str:
-    return "".join("    " if char == "\t" else char if char.isprintable() else "?" for char in text)
+    return printable(text.replace("\t", "    "))
 
 
 def _width(text: str) -> int:
@@ -167,10 +168,6 @@ class GrammarError(AogError):
 def listing(words: Iterable[str], conjunction: str = "or") -> str:
     *others, last = (f"`{word}`" for word in words)
     return f"{', '.join(others)} {conjunction} {last}" if others else last
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def sample(words: list[str], most: int = 12) -> str:

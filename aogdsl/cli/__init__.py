@@ -5,6 +5,7 @@ import gc
 import io
 import os
 import sys
+import warnings
 from importlib import import_module
 
 from aogdsl.cli.plain import PLAIN_COMMANDS, report
@@ -28,6 +29,7 @@ def main(arguments: list[str] | None = None) -> None:
             sys.exit(getattr(import_module(f"{__name__}.{name}"), name)(arguments[1:]))
         from aogdsl.cli.application import app
 
+        warnings.filterwarnings("ignore", module="PIL")  # What is wrong with a picture gets our own message.
         app(arguments, prog_name="aog")
     except (AogError, OSError) as error:
         report(error)

@@ -4,8 +4,8 @@ import argparse
 from pathlib import Path
 
 from aogdsl.cli.plain import grammar_files, report, rewrite, say
-from aogdsl.diagnostics import counted
 from aogruntime.errors import AogError
+from aogruntime.wording import counted
 
 
 def fmt(arguments: list[str]) -> int:

@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from aogdsl.cli.plain import grammar_files, rewrite, say
-from aogdsl.diagnostics import GrammarError, Problem, counted, did_you_mean
+from aogdsl.diagnostics import GrammarError, Problem, did_you_mean
 from aogruntime.errors import AogError
+from aogruntime.wording import counted
 
 if TYPE_CHECKING:
     from aogruntime.labels import LabelSet

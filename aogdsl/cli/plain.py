@@ -6,12 +6,13 @@ from pathlib import Path
 from aogdsl import shipped
 from aogdsl.diagnostics import GrammarError
 from aogruntime.errors import AogError
+from aogruntime.wording import printable
 
 PLAIN_COMMANDS = ("lint", "fmt")
 
 
 def say(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
+    print(printable(message, keeping="\n"), file=sys.stderr, flush=True)
 
 
 def report(error: Exception) -> None:

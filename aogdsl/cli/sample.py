@@ -9,6 +9,7 @@ import typer
 from aogdsl.cli.common import explain_first_run, say
 from aogdsl.cli.subject import GrammarOption, SubjectArgument, open_subject
 from aogruntime.errors import AogError
+from aogruntime.wording import counted
 
 
 def sample(
@@ -33,5 +34,5 @@ def sample(
     with explain_first_run():
         samples = sampling.sample(loaded, count, seed=seed, size=(int(sides[1]), int(sides[2])), objects=objects)
         labels = samples.save(output or f"{files[0].stem}-samples", progress=True)
-    say(f"Drew {count} picture{'s' * (count != 1)} in {labels.parent}")
+    say(f"Drew {counted(count, 'picture')} in {labels.parent}")
     print(labels)

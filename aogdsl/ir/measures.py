@@ -11,10 +11,9 @@ from aogdsl.ir.values import BadValue, respelt_unit
 from aogdsl.syntax import tree
 from aogruntime.plan import measures
 from aogruntime.plan.joins import Relation
+from aogruntime.plan.limits import MAX_NESTING, MAX_TERMS
 from aogruntime.plan.measures import CENTRE, LINE, OUTLINE, WIDTH, Call, Constant, Measure, Read
 
-MAX_TERMS = 2000  # In one measure, with its `let`s written out.
-MAX_NESTING = 60
 _UNITS = {"": ("number", 1.0), "px": ("length", 1.0), "deg": ("angle", 1.0), "rad": ("angle", 180 / math.pi)}
 _UNIT_OF = {"length": "px", "angle": "deg", "number": ""}
 _QUANTITIES = tuple(_UNIT_OF)

@@ -11,10 +11,9 @@ from aogdsl.ir import Grammar, Node, per_grammar
 from aogdsl.ir.measures import measures_of
 from aogruntime.plan import measures
 from aogruntime.plan.joins import Check, Near, Pattern, Relation, Stage
+from aogruntime.plan.limits import MAX_PARTS, MAX_SUBSETS
 from aogruntime.plan.measures import CENTRE, OUTLINE, WIDTH, Call, Constant, Measure, Read, walk
 
-MAX_PARTS = 12
-MAX_SUBSETS = 256
 _RELATIVE_RADIUS = 60.0  # Pixels that a limit such as `2 * a.length` is taken to span, when ordering.
 
 # Every subset asks again about the same measures.

@@ -11,6 +11,8 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core import event
 
+from aogruntime.kernel_cache import enable_caching
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
@@ -26,7 +28,7 @@ def nan_safe_kernel(function: Function) -> Function:
 def _compiled(function: Function, fastmath: bool | set[str]) -> Function:
     compiled = numba.njit(nogil=True, fastmath=fastmath, error_model="numpy")(function)
     with suppress(RuntimeError):  # No folder is writable: compile in every process instead.
-        compiled.enable_caching()
+        enable_caching(compiled)
     return cast(Function, compiled)
 
 

@@ -9,7 +9,7 @@ from aogdsl.ir import Grammar
 from aogdsl.linter.rules import Finding, Findings
 
 SEVERITY = "warning"
-_LEAST_SIDE = {"active_basis": 17, "template": 12, "boosted": 10}
+_LEAST_SIDE = {"network": 10, "active_basis": 17, "template": 12, "boosted": 10}
 BAD = """
 find Cup
 terminal Cup { label "cup"  alpha active_basis(size = 12px) }

@@ -5,9 +5,9 @@ Boosted trees learn few examples by heart. Bare `alpha` chooses a kind that suit
 
 from typing import TYPE_CHECKING
 
-from aogdsl.diagnostics import counted
 from aogdsl.ir import Grammar, Label
 from aogdsl.linter.rules import Finding, Findings, own
+from aogruntime.wording import counted
 
 if TYPE_CHECKING:
     from aogdsl.linter.data import Data

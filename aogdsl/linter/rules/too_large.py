@@ -4,15 +4,12 @@ It may nest 32 nodes deep and use 100 other grammars. One parse may hold 5,000 n
 A geometric node may have 12 parts, in 256 permitted subsets, and 300 statements of measures.
 """
 
-from graphlib import TopologicalSorter
-
 from aogdsl.ir import Grammar
 from aogdsl.ir.patterns import is_too_large
 from aogdsl.ir.soundness import sound
 from aogdsl.linter.rules import Finding, Findings
+from aogruntime.plan.limits import oversize
 
-MAX_DEPTH = 32
-MAX_PARSE_NODES = 5000
 MAX_MEASURES = 300
 
 BAD = "find N0\n" + "".join(f"and N{k} {{ part inner: N{k + 1} }}\n" for k in range(40)) + "terminal N40 { alpha }"
@@ -34,15 +31,6 @@ def check(grammar: Grammar) -> Findings:
             yield Finding(node, f"`{node.name}` has too many subsets of parts to join", "group the parts into nodes")
         if len(node.lets) + len(node.requires) + len(node.measured) > MAX_MEASURES:
             yield Finding(node, f"`{node.name}` has over {MAX_MEASURES} statements of measures")
-    depth: dict[str, int] = {}
-    size: dict[str, int] = {}
     graph = {name: [child.name for child in node.children] for name, node in sound(grammar).nodes.items()}
-    for name in TopologicalSorter(graph).static_order():
-        depth[name] = 1 + max((depth[child] for child in graph[name]), default=0)
-        size[name] = 1 + sum(size[child] for child in graph[name])
-        if depth[name] > MAX_DEPTH:
-            yield Finding(grammar.nodes[name], f"`{name}` nests more than {MAX_DEPTH} nodes deep")
-            return
-        if size[name] > MAX_PARSE_NODES:
-            yield Finding(grammar.nodes[name], f"a parse of `{name}` would hold over {MAX_PARSE_NODES:,} nodes")
-            return
+    for name, fault in oversize(graph):
+        yield Finding(grammar.nodes[name], fault)

@@ -13,6 +13,7 @@ from attrs import frozen
 
 from aogruntime.errors import AogError
 from aogruntime.files import replacing
+from aogruntime.wording import printable
 
 INK, FAINT, RULE = "#16161a", "#62666e", "#c9ccd2"
 ALPHA, BETA, GAMMA, RELATION = (
@@ -37,7 +38,7 @@ def tag(name: str, inside: str = "", /, **attributes: object) -> str:
 
 
 def _escaped(words: str) -> str:
-    return html.escape(words if words.isprintable() else "".join(c if c.isprintable() else "?" for c in words))
+    return html.escape(printable(words))
 
 
 def text(

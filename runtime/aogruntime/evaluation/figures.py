@@ -9,6 +9,7 @@ from attrs import field, frozen
 from aogruntime.evaluation.curves import Ranking
 from aogruntime.evaluation.matching import Rule
 from aogruntime.graphs import Point, rounded
+from aogruntime.wording import counted, printable
 
 Box = tuple[float, float, float, float]
 _HEADER = "", "labels", "found", "false", "precision", "recall", "AP", "strict AP", "centre off"
@@ -90,7 +91,7 @@ class Evaluation:
             "centre": f"centres match within {self.distance:g} px",
         }
         used = dict.fromkeys(rules[each.matched_by] for each in self.categories.values())
-        lines = [f"{self.images} image{'s' * (self.images != 1)}, threshold {self.threshold:g}; {', '.join(used)}", ""]
+        lines = [f"{counted(self.images, 'image')}, threshold {self.threshold:g}; {', '.join(used)}", ""]
         rows: list[tuple[str, ...]] = [_HEADER]
         for name, each in self.categories.items():
             shares = each.precision, each.recall, each.average_precision, each.strict_average_precision
@@ -105,7 +106,7 @@ class Evaluation:
             lines += ["", "The labels are partial, so false alarms, precision and AP are unknown."]
         if self.unlabelled:
             lines += ["", f"Not in the labels, so not scored: {', '.join(self.unlabelled)}"]
-        return "\n".join(lines)
+        return "\n".join(map(printable, lines))
 
 
 def _percent(share: float | None) -> str:

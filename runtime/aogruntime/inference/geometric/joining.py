@@ -8,6 +8,7 @@ import numpy as np
 from attrs import frozen
 
 from aogruntime.arrays import Array, Floats, Ints
+from aogruntime.errors import AogError
 from aogruntime.inference.geometric.figures import Figures, Link, concatenate, first_of_each, mixed
 from aogruntime.inference.geometric.measuring import Bindings, Scene, as_shapes
 from aogruntime.kernels import kernel
@@ -22,6 +23,9 @@ PAIRS_PER_MEGAPIXEL = 1_000_000
 ROWS_PER_MEGAPIXEL = 10_000
 LEAST_MEGAPIXELS = 0.25  # A smaller picture has the limits of one this size.
 _SPARED_PER_MEGAPIXEL = 600
+MOST_UNPRUNED_PAIRS = 10_000_000
+"""An unpruned join may keep every pair that it tries, so past so many in one step it gives up."""
+_FARTHEST = 1e30  # Beyond this an outline counts as undefined. Its area could overflow.
 _DEAR = 15
 _SHORTLIST = 2  # Times `keep`.
 PERFECT_FIT = 1.5  # A stated normal's log ratio at its mean.
@@ -83,7 +87,7 @@ def _by_cost(checks: tuple[Check, ...]) -> tuple[tuple[Check, ...], tuple[Check,
 class _Joiner:
     def __init__(self, step: Join, tables: dict[str, Figures], scene: Scene, scorer: Scorer, limits: Limits) -> None:
         self.step, self.tables, self.scene, self.scorer, self.limits = step, tables, scene, scorer, limits
-        self.pairs_left = math.inf
+        self.pairs_left: float = MOST_UNPRUNED_PAIRS
         self._eligible: dict[tuple[str, tuple[Check, ...]], Bindings] = {}
         self._grids: dict[tuple[Measure, tuple[Check, ...]], Grid] = {}
 
@@ -133,12 +137,14 @@ class _Joiner:
             if len(extended):
                 yield from self._extend(extended, stages[1:])
             self.pairs_left -= len(old)
+            if self.pairs_left <= 0 and not self.step.pruned:
+                raise AogError(f"the naive plan's join of `{self.step.node}` has over {MOST_UNPRUNED_PAIRS:,} pairs")
             if self.pairs_left <= 0:
                 return
 
     def _figures(self, pattern: Pattern, bindings: Bindings) -> Figures:
         for name, measure in pattern.values:
-            if name in (OUTLINE, CENTRE) and not (defined := np.isfinite(bindings.column(measure))).all():
+            if name in (OUTLINE, CENTRE) and not (defined := np.abs(bindings.column(measure)) < _FARTHEST).all():
                 bindings = bindings.take(np.flatnonzero(as_shapes(defined).all(axis=1)))
         stated = np.zeros(len(bindings))
         for relation in pattern.relations:
