@@ -132,6 +132,15 @@ def test_labels_of_another_size_fail_their_picture(parse, tmp_path):
     assert (status, out, "its labels are for 200 x 100 pixels" in err) == (1, "", True)
 
 
+@pytest.mark.parametrize("format", ["coco", "voc", "yolo"])
+def test_the_labels_in_a_folder_are_not_overwritten(format, parse, tmp_path):
+    label_files.picture(tmp_path / "a.png")
+    label_files.write(tmp_path, label_files.FORMATS[format])
+    for name in label_files.FORMATS[format]:
+        status, _, err = parse(tmp_path, "-o", tmp_path / name)
+        assert (status, "would be overwritten" in err) == (2, True)
+
+
 @pytest.mark.parametrize(("count", "torn"), [(1, b'{"ima'), (3, b'{"image": "a", "obj'), (6, b"\0\0")])
 def test_a_resumed_run_equals_an_unbroken_one(count, torn, parse, folder, tmp_path, monkeypatch):
     (out := tmp_path / "out.jsonl").write_text("old")

@@ -110,6 +110,7 @@ def test_a_thin_strip_gets_a_drawing_of_its_own_scale():
         (["parse", "{model}", "{photo}", "--draw", "{photo}"], "need a folder"),
         (["parse", "{model}", "{photo}", "--threshold", "80"], "a probability from 0 to 1"),
         (["parse", "{model}", "{photo}", "--cluster", ""], "as in tcp://HOST:8786"),
+        (["parse", "{model}", "{photo}", "--format", "jsonl", "-o", "."], "is a folder"),
         (["parse", "{model}", GRAMMARS], "no pictures"),
         (["compile", GRAMMARS / "bad/cycle.aog"], "error[cyclic-node]"),
         (["train", "face", "{photo}", "-o", "{model}"], "these are not COCO"),

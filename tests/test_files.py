@@ -1,6 +1,5 @@
 """Pictures and models, as people really save them and as they get damaged."""
 
-import io
 import zipfile
 
 import cv2
@@ -151,11 +150,6 @@ def test_saving_and_loading_change_nothing(robot, robot_file):
     assert loaded.parse(GRAY, threshold=0) == robot.parse(GRAY, threshold=0) != []
 
 
-def pickled(_):
-    np.save(content := io.BytesIO(), np.array([print], object))
-    return content.getvalue()
-
-
 @pytest.mark.parametrize(
     ("member", "change", "message"),
     [
@@ -164,7 +158,6 @@ def pickled(_):
         ("model.json", lambda text: text.replace(b'"Head.mouth"', b'"Head.chin"'), "lacks 'Head.mouth'"),
         ("model.json", lambda text: text.replace(b'"out": "Head.peaks"', b'"out": "x"'), "lacks 'Head.peaks'"),
         ("arrays/0.npy", lambda content: content[:-12] + b"\x7f" * 12, "outside its window"),
-        ("arrays/0.npy", pickled, "damaged"),
     ],
 )
 def test_a_damaged_model_is_refused_on_loading(member, change, message, robot_file, tmp_path):

@@ -24,7 +24,6 @@ from aogdsl.cli.common import (
     say,
 )
 from aogruntime.errors import AogError
-from aogruntime.files import is_stream
 
 if TYPE_CHECKING:
     from aogruntime.batch.formats import Writer
@@ -75,7 +74,7 @@ def parse(
         from aogruntime.workers import Workers
 
         loaded = load_model(model)
-    journaled = output if format is Format.jsonl and output and not is_stream(output) else None
+    journaled = output if format is Format.jsonl and output and (output.is_file() or not output.exists()) else None
     if resume and not journaled:
         raise AogError("`--resume` needs `--format jsonl` and `-o FILE`, as the run that it continues had")
     processes = loaded.check_settings(threshold, only, min_size)
@@ -86,7 +85,7 @@ def parse(
     settings = Settings(threshold, only, min_size, open_sources(files, given.category_ids))
     sources = [shipped.locate(model, ".aogm"), *files.values()]
     for path in (output, journaled and partial_path(journaled)):
-        refuse_to_overwrite(path, itertools.chain(sources, inputs, given.paths))
+        refuse_to_overwrite(path, itertools.chain(sources, inputs, given.labels_files, given.paths))
     run = fingerprint(sources, [threshold, sorted(processes), min_size, list(files)])
     writer = formats.writer(format, loaded, given.category_ids, run)
     with (

@@ -42,15 +42,10 @@ def _wanted(entry: os.DirEntry[str], endings: tuple[str, ...]) -> tuple[str, boo
     return (entry.path, False) if is_broken or entry.is_file() else None
 
 
-def is_stream(path: Path) -> bool:
-    """A device or a pipe must be written to, not replaced."""
-    return path.exists() and not path.is_file() and not path.is_dir()
-
-
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` only if the block ends without an error."""
-    if is_stream(path):
+    if path.exists() and not path.is_file() and not path.is_dir():  # A device or a pipe is written to, not replaced.
         with path.open("wb") as stream:
             yield stream
         return

@@ -8,6 +8,7 @@ from typing import Any, Protocol
 from aogruntime.batch.jobs import Job, Parsed
 from aogruntime.graphs import Parse, State
 from aogruntime.model import Model
+from aogruntime.wording import counted, printable
 
 _POINT = "%.2f, %.2f"
 _BOX, _KEYPOINT = f"{_POINT}, {_POINT}", f"{_POINT}, 2"
@@ -23,8 +24,8 @@ class Writer(Protocol):
 
 class Text(Writer):
     def image(self, job: Job, parsed: Parsed) -> str:
-        count = len(parsed.objects)
-        return "\n".join([f"{job.name}: {count} object{'s' * (count != 1)}", *map(describe, parsed.objects)]) + "\n"
+        heading = f"{printable(job.name)}: {counted(len(parsed.objects), 'object')}"
+        return "\n".join([heading, *map(describe, parsed.objects)]) + "\n"
 
 
 class JsonLines(Writer):

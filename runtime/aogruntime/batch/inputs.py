@@ -28,6 +28,7 @@ class Inputs:
     """Listed before any drawing is written among them, and as text, which takes a quarter of a `Path`'s memory."""
     category_ids: dict[str, int | str] = Factory(dict)
     image_ids: set[int | str] = Factory(set)
+    labels_files: list[Path] = Factory(list)
     notes: list[str] = Factory(list)
 
     @staticmethod
@@ -47,6 +48,7 @@ class Inputs:
             inputs.image_ids |= ids
             inputs.files += (evolve(image, annotations=()) for image in labels.images)
             inputs.category_ids = labels.category_ids | inputs.category_ids
+            inputs.labels_files += labels.files
             inputs.notes += labels.notes
         if not inputs.files:
             raise AogError(f"there are no pictures in {', '.join(map(str, paths))}")

@@ -65,3 +65,5 @@ class LabelSet:
     keypoint_names: dict[str, tuple[str, ...]]
     notes: tuple[str, ...] = ()
     """Short counted lines on what was reshaped or skipped."""
+    files: tuple[Path, ...] = ()
+    """Those that the labels were read from, which no output may replace."""

@@ -147,4 +147,5 @@ def _with_names(path: Path, images: list[LabelledImage], pages: Pages) -> LabelS
         category: tuple(name for name in keypoints.get(category, ()) if name not in shapes.AXIS)
         for category in category_ids
     }
-    return LabelSet(path, tuple(images), category_ids, keypoint_names, pages.notes)
+    files = tuple(dict.fromkeys([*pages.class_files, *(page.file for page in pages.all)]))
+    return LabelSet(path, tuple(images), category_ids, keypoint_names, pages.notes, files)

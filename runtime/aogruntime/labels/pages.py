@@ -60,6 +60,7 @@ class Pages:
     all: list[Page] = Factory(list)
     category_ids: dict[str, int | str] = Factory(dict)
     keypoint_names: dict[str, tuple[str, ...]] = Factory(dict)
+    class_files: list[Path] = Factory(list)
     in_fractions: bool = False
     """Coordinates run from 0 to 1 across the picture."""
     ignores_exif: bool = False

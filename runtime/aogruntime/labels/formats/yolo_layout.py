@@ -47,6 +47,7 @@ def read_yolo(path: Path, purpose: Purpose, pages: Pages) -> bool:
         return False
     is_named = path.is_file() and (yolo.is_name_list(path) or path.suffix.lower() in SETTINGS)
     file = path if is_named else _classes_file(pairs[0][0].parent, _LEVELS_UP)
+    pages.class_files += [file] if file else []
     yolo.read(pairs, yolo.read_classes(file) if file else yolo.Classes(), pages)
     return True
 
