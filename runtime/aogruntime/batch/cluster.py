@@ -31,7 +31,8 @@ class Cluster:
             raise AogError('a cluster needs Dask: run `pip install ".[cluster]"` in the aogdsl folder') from None
         if not _ADDRESS.fullmatch(address):
             raise AogError(f"a cluster's address is its scheduler's, as in tcp://HOST:8786, and not `{address}`")
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)  # It logs tracebacks for what we report in a line.
+        for logger in ("distributed", "distributed.client"):  # They log tracebacks for what we report in a line.
+            logging.getLogger(logger).setLevel(logging.CRITICAL)
         self._address, self._notify = address, notify
         self._dask: Any = distributed
         try:
