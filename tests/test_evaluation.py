@@ -189,7 +189,14 @@ def test_no_figures_come_from_pictures_that_do_not_fit_their_labels(aog, robot_f
     labels = toys.write_coco(tmp_path, [toys.robot_scene(0)])
     assert "is an input" in aog("eval", robot_file, labels, "-o", labels)[2]
     Image.new("L", (200, 240)).save(tmp_path / "1.png")
-    assert "resized or rotated" in aog("eval", robot_file, labels)[2]
+    assert "its labels are for" in aog("eval", robot_file, labels)[2]
     (tmp_path / "1.png").unlink()
     status, out, err = aog("eval", robot_file, labels)
     assert (status, out) == (2, "") and "1.png" in err
+
+
+def test_the_figures_never_replace_labels_that_were_given_as_a_folder(aog, robot_file, tmp_path):
+    labels = toys.write_coco(tmp_path, [toys.robot_scene(0)])
+    before = labels.read_bytes()
+    status, _, err = aog("eval", robot_file, tmp_path, "-o", labels, "--no-draw")
+    assert (status, "would be overwritten" in err, labels.read_bytes()) == (2, True, before)

@@ -11,8 +11,8 @@ import aogdsl
 import toys
 from aogruntime.features.sampling import Picture
 from aogruntime.inference.geometric import joining
-from aogruntime.inference.geometric.figures import Figures, mixed
-from aogruntime.inference.geometric.measuring import Scene
+from aogruntime.inference.geometric.figures import FigureTable, mixed
+from aogruntime.inference.geometric.measuring import Tracing
 from aogruntime.plan.inference import Join
 from aogruntime.plan.measures import LINE, show
 from aogruntime.scorers import Scorer
@@ -30,9 +30,9 @@ def run(step, lines, **tables):
     """Join these segments, each in both directions. Their numbers are their scores."""
     numbers = np.arange(len(lines))
     both = np.vstack([lines, lines[:, ::-1]])
-    edges = Figures("Edge", mixed(np.tile(numbers, 2)), {LINE: both}, scores=np.tile(numbers, 2) * 1.0)
+    edges = FigureTable("Edge", mixed(np.tile(numbers, 2)), {LINE: both}, scores=np.tile(numbers, 2) * 1.0)
     slots = {slot.edge.slot: tables.get(slot.edge.slot, edges) for slot in step.slots}
-    return joining.join(step, slots, Scene(Picture(np.zeros((100, 100), np.uint8))), Scorer(), joining.Limits())
+    return joining.join(step, slots, Tracing(Picture(np.zeros((100, 100), np.uint8))), Scorer(), joining.Limits())
 
 
 def test_the_tightest_limit_is_joined_first_and_each_check_as_early_as_it_can_be():

@@ -107,3 +107,8 @@ def test_linting_and_compiling_import_no_numerics():
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert "lark" in loaded
     assert not {"numpy", "numba", "cv2"} & set(loaded)
+
+
+def test_a_label_means_the_same_however_its_accents_are_stored():
+    composed, apart = (aogdsl.loads(f'find A terminal A {{ label "caf{e}" alpha }}') for e in ("\xe9", "e\u0301"))
+    assert composed == apart

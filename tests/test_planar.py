@@ -9,7 +9,7 @@ from skimage.measure import points_in_poly
 import toys
 from aogruntime.features.sampling import Picture
 from aogruntime.features.segments import find_segments
-from aogruntime.inference.geometric.measuring import IN_SCENE, PURE
+from aogruntime.inference.geometric.measuring import IN_PICTURE, PURE
 from aogruntime.plan.measures import ALL_FUNCTIONS
 from aogruntime.planar import polygons, segments
 from aogruntime.planar.grid import Grid
@@ -22,7 +22,7 @@ DART = [0j, 4 + 0j, 1 + 1j, 4j]
 
 
 def test_every_function_of_the_table_is_implemented():
-    assert PURE.keys() | IN_SCENE.keys() == ALL_FUNCTIONS.keys()
+    assert PURE.keys() | IN_PICTURE.keys() == ALL_FUNCTIONS.keys()
 
 
 @pytest.mark.parametrize(

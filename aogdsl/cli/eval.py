@@ -63,8 +63,15 @@ def eval(
     folder = None if no_draw else draw or Path(f"{Path(model).stem}-eval")
     if folder and folder.exists() and not folder.is_dir():
         raise AogError(f"{folder}: drawings need a folder, and this is a file")
+    inputs: list[Path | str] = [
+        model,
+        labels,
+        *label_set.files,
+        *files.values(),
+        *(image.path for image in label_set.images),
+    ]
     for path in (output, *((folder / pictures.PLOT, folder / pictures.SHEET) if folder else ())):
-        refuse_to_overwrite(path, [model, labels, *files.values(), *(image.path for image in label_set.images)])
+        refuse_to_overwrite(path, inputs)
     settings = Settings(0, only, min_size, open_sources(files, label_set.category_ids))
     criteria = Criteria(threshold, overlap, distance, partial)
     with results(output) as write:

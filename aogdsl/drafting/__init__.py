@@ -22,6 +22,7 @@ from aogruntime.labels.pages import printable
 from aogruntime.labels.reading import read_labels
 from aogruntime.learning.alignment import usual_aspect
 from aogruntime.learning.scenes import Example, Scene, Scenes
+from aogruntime.wording import counted
 
 _MOST_PICTURES = 1000
 _MOST_LOOKED_AT = 80
@@ -100,7 +101,7 @@ class _Drafter:
     def whole(self, name: str) -> Node:
         node, members = Node(name, name), self.scenes.examples(name)
         self.used.add(name)
-        node.remarks["label"] = f"{self.counts[name]} example{'s' * (self.counts[name] > 1)}."
+        node.remarks["label"] = f"{counted(self.counts[name], 'example')}."
         examples = [example for _, example in members]
         marked, shown = stance.from_keypoints(node, examples), self._shown(members)
         aspect = usual_aspect(marked or examples)

@@ -3,6 +3,7 @@
 import functools
 import os
 import re
+import unicodedata
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -74,6 +75,11 @@ def _number(span: Span, minus: str | None, token: str) -> tree.Number:
     return tree.Number(span, -float(digits) if minus else float(digits), unit)
 
 
+def _string(span: Span, token: str) -> tree.String:
+    """Accents are composed, as they are in the labels that are read."""
+    return tree.String(span, unicodedata.normalize("NFC", token[1:-1].replace('""', '"')))
+
+
 def _operation(span: Span, left: tree.Expression, operator: str, right: tree.Expression) -> tree.Call:
     return tree.Call(span, tree.Name(span, operator), (left, right))
 
@@ -123,5 +129,5 @@ _BUILDERS: dict[str, Callable[..., Any]] = {
     "bracketed": _Bracketed,
     "attribute": tree.Attribute,
     "call": lambda span, function, *arguments: tree.Call(span, function, arguments),
-    "string": lambda span, token: tree.String(span, token[1:-1].replace('""', '"')),
+    "string": _string,
 }

@@ -13,8 +13,8 @@ import aogdsl
 from aogruntime import poses
 from aogruntime.features.sampling import Picture
 from aogruntime.inference.geometric import joining
-from aogruntime.inference.geometric.figures import Figures, mixed
-from aogruntime.inference.geometric.measuring import Scene
+from aogruntime.inference.geometric.figures import FigureTable, mixed
+from aogruntime.inference.geometric.measuring import Tracing
 from aogruntime.inference.geometry import relation_scores
 from aogruntime.parameters import Parameters, Placement
 from aogruntime.plan.inference import Join
@@ -35,9 +35,9 @@ def join_of(node):
 def bindings(step, lines, numbers, scorer=None):
     """Each row's segments by slot, as their numbers and starts, with its score."""
     both, numbers = np.vstack([lines, lines[:, ::-1]]), np.tile(numbers, 2)
-    edges = Figures("N0", mixed(numbers), {LINE: both}, scores=np.zeros(len(both)))
+    edges = FigureTable("N0", mixed(numbers), {LINE: both}, scores=np.zeros(len(both)))
     tables = {slot.edge.slot: edges for slot in step.slots}
-    table = joining.join(step, tables, Scene(PAPER), scorer or Scorer(), joining.Limits())
+    table = joining.join(step, tables, Tracing(PAPER), scorer or Scorer(), joining.Limits())
     return [
         (
             frozenset(

@@ -14,7 +14,6 @@ if TYPE_CHECKING:
 
 SEVERITY = "warning"
 RELIES_ON = own()
-_USUAL_SIZE = 0.35
 _WIDEST = 1.25
 _TALLEST_PARENT = 3.0
 BAD = """
@@ -59,8 +58,16 @@ def _stated_aspect(node: Node) -> float:
 
 
 def _is_outside(part: Part, aspect: float) -> bool:
-    size = part.size or (_USUAL_SIZE,)
-    return bool(part.at and (2 * abs(part.at[0]) > 1 + size[0] or 2 * abs(part.at[1]) > aspect + size[-1]))
+    if not part.at:
+        return False
+    size = part.size or (_default_width(),)
+    return 2 * abs(part.at[0]) > 1 + size[0] or 2 * abs(part.at[1]) > aspect + size[-1]
+
+
+def _default_width() -> float:
+    from aogruntime.plan.training import DEFAULT_PART_WIDTH  # Most lints need not wait for the steps' classes.
+
+    return DEFAULT_PART_WIDTH
 
 
 def _outside(node: Node, part: Part) -> Finding:

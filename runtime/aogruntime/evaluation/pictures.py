@@ -11,6 +11,7 @@ from aogruntime.evaluation.curves import RECALLS
 from aogruntime.evaluation.figures import Evaluation, Mistake, Shape
 from aogruntime.files import replacing
 from aogruntime.images import load
+from aogruntime.wording import counted
 
 PLOT, SHEET = "precision-recall.png", "mistakes.png"
 _TILE, _GAP, _LINE, _COLUMNS = 150, 6, 17, 8
@@ -46,9 +47,7 @@ def sheet(evaluation: Evaluation) -> Image.Image:
     for name, each in evaluation.categories.items():
         sections.append((f"{name}: {each.objects - each.found} missed", each.worst_misses))
         if each.false_alarms is not None:
-            sections.append(
-                (f"{name}: {each.false_alarms} false alarm{'s' * (each.false_alarms != 1)}", each.worst_false_alarms)
-            )
+            sections.append((f"{name}: {counted(each.false_alarms, 'false alarm')}", each.worst_false_alarms))
     step, row_height = _TILE + _GAP, _TILE + 2 * _LINE + _GAP
     heights = [2 * _LINE + -(-len(mistakes) // _COLUMNS) * row_height for _, mistakes in sections]
     canvas = Image.new("RGB", (_COLUMNS * step + _GAP, sum(heights) + 2 * _LINE), INK)

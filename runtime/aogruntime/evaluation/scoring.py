@@ -77,15 +77,12 @@ def evaluate(
     images = sorted(labels.images, key=lambda image: (isinstance(image.id, str), image.id))
     if lacking := [image.path for image in images if not image.path.is_file()]:
         raise LabelError(f"{labels.path}: {len(lacking)} of its pictures cannot be found, such as {lacking[0]}")
-    outcomes = run_jobs(model, [Job(image.path, image.id, None) for image in images], settings, workers)
+    outcomes = run_jobs(
+        model, [Job(image.path, image.id, None, size=image.size) for image in images], settings, workers
+    )
     for done, (image, (_, parsed)) in enumerate(zip(images, outcomes, strict=True), 1):
         if isinstance(parsed, AogError):
             raise parsed  # Figures on some of the pictures would pass for figures on all.
-        if image.size not in (None, (parsed.width, parsed.height)):
-            raise LabelError(
-                f"{labels.path} is for a picture of {image.size}, but as a viewer shows it, {image.path} has "
-                f"{parsed.width, parsed.height}. Was it resized or rotated after labelling?"
-            )
         card.add(image, parsed.objects)
         progress("parse", done / len(images))
     return card.finish()

@@ -10,7 +10,7 @@ from aogruntime.features.sampling import Picture
 from aogruntime.graphs import Parse, State
 from aogruntime.inference.geometric.assembly import assemble
 from aogruntime.inference.geometric.competing import Winners
-from aogruntime.inference.geometric.figures import Figures
+from aogruntime.inference.geometric.figures import FigureTable
 from aogruntime.inference.geometric.inspecting import Candidates
 from aogruntime.parameters import Parameters
 from aogruntime.plan import Plan
@@ -53,7 +53,7 @@ class GeometricSampler:
         origin, (width, height) = self.deriver.steps[node].origin, self.size
         raise AogError(f"{origin}: found no `{node}` that meets all its limits in {width} x {height} pixels")
 
-    def _parse(self, table: Figures) -> Parse:
+    def _parse(self, table: FigureTable) -> Parse:
         winners = Winners(Candidates(table, np.zeros(1), "beta"), np.zeros(1, int), np.zeros((1, 3)))
         return _as_drawn(assemble(winners, self._conventions, self.labels, 0)[0])
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from aogruntime.arrays import Floats
 from aogruntime.features.sampling import Picture
-from aogruntime.inference.geometric.figures import Figures, Link
-from aogruntime.inference.geometric.measuring import Bindings, Scene
+from aogruntime.inference.geometric.figures import FigureTable, Link
+from aogruntime.inference.geometric.measuring import Bindings, Tracing
 from aogruntime.kernels import nan_safe_kernel
 from aogruntime.plan import inference as ops
 from aogruntime.plan.joins import Pattern
@@ -43,7 +43,7 @@ class Problem:
     def misfits(self, layouts: Floats, wishful: bool) -> Misfits:
         ends = layouts.view(complex).reshape(len(layouts), -1, 2)
         lines = np.ascontiguousarray(ends[:, self.is_line])
-        measured = self._measure(ends, _SoftScene(self.paper, lines))
+        measured = self._measure(ends, _SoftTracing(self.paper, lines))
         limits = [
             np.subtract(*map(bindings.column, check.condition.arguments))
             for bindings, pattern in measured.joined
@@ -81,14 +81,14 @@ class Problem:
             wishes.append(_off_lines(outline, lines))
         return wishes
 
-    def _measure(self, ends: Shapes, scene: Scene) -> "_Measured":
-        return _Measured(self.derivation, dict(zip(self.leaves, ends.swapaxes(0, 1), strict=True)), scene)
+    def _measure(self, ends: Shapes, tracing: Tracing) -> "_Measured":
+        return _Measured(self.derivation, dict(zip(self.leaves, ends.swapaxes(0, 1), strict=True)), tracing)
 
-    def table(self, layout: Floats, shift: complex = 0) -> Figures | None:
+    def table(self, layout: Floats, shift: complex = 0) -> FigureTable | None:
         """The layout as one row of the node's table, if a join would accept it."""
-        ends, scene = layout.view(complex).reshape(1, -1, 2) + shift, Scene(self.paper)
-        scene.segments.append(ends[0, self.is_line])
-        measured = self._measure(ends, scene)
+        ends, tracing = layout.view(complex).reshape(1, -1, 2) + shift, Tracing(self.paper)
+        tracing.segments.append(ends[0, self.is_line])
+        measured = self._measure(ends, tracing)
         for bindings, pattern in measured.joined:
             needed = (bindings.column(measure) for name, measure in pattern.values if name in (OUTLINE, CENTRE))
             if not len(bindings.passing(checks_of(pattern))) or not all(np.isfinite(each).all() for each in needed):
@@ -105,23 +105,23 @@ def _reads_support(pattern: Pattern) -> bool:
 class _Measured:
     """A derivation's tables, in all of which row i belongs to layout i."""
 
-    def __init__(self, derivation: Derivation, ends: dict[Derivation, Shapes], scene: Scene) -> None:
-        self.ends, self.scene = ends, scene
+    def __init__(self, derivation: Derivation, ends: dict[Derivation, Shapes], tracing: Tracing) -> None:
+        self.ends, self.tracing = ends, tracing
         self.rows = np.arange(len(next(iter(ends.values()))))
         self.joined: list[tuple[Bindings, Pattern]] = []
         """Children before parents."""
         self.wishes: list[tuple[Bindings, Measure, float]] = []
         self.table = self._table(derivation, present=True)
 
-    def _table(self, derivation: Derivation, present: bool) -> Figures:
+    def _table(self, derivation: Derivation, present: bool) -> FigureTable:
         step, pattern, links = derivation.step, derivation.pattern, {}
-        table = Figures(step.node, self.rows, {}, scores=np.zeros(len(self.rows)))
+        table = FigureTable(step.node, self.rows, {}, scores=np.zeros(len(self.rows)))
         for name, child in derivation.children.items():
             there = name in derivation.present
             links[name] = Link(self._table(child, present and there), np.where(there, self.rows, -1))
         if isinstance(step, ops.Join) and pattern:
             tables = {slot: link.table for slot, link in links.items()}
-            bindings = Bindings(self.scene, tables, dict.fromkeys(links, self.rows))
+            bindings = Bindings(self.tracing, tables, dict.fromkeys(links, self.rows))
             table.parts, table.values = links, {name: bindings.column(measure) for name, measure in pattern.values}
             for name, measure in step.patterns[0].values:  # What needs an absent part is undefined.
                 if name not in table.values:
@@ -141,7 +141,7 @@ class _Measured:
         return table
 
 
-class _SoftScene(Scene):
+class _SoftTracing(Tracing):
     """Each row has its own segments, and their support falls off smoothly, so that it has a slope to follow."""
 
     def __init__(self, paper: Picture, lines: Shapes) -> None:

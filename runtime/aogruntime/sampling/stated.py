@@ -7,11 +7,11 @@ import numpy as np
 from aogruntime import poses
 from aogruntime.parameters import Parameters, Placement
 from aogruntime.plan.terms import relation_key
+from aogruntime.plan.training import DEFAULT_PART_WIDTH
 from aogruntime.poses import Poses
 from aogruntime.structure import AndOrGraph, Link, Vertex
 
 _DEVIATIONS = np.array([0.08, 0.08, 0.06, 0.1])  # As training gives for parts that hardly move.
-_WIDEST_PART = 0.35
 _KEYPOINT_REACH = 0.31  # In the part's widths. Training would give such a part the size that it has here.
 _MOST_ROWS = 4
 
@@ -117,4 +117,4 @@ def _rows(links: list[Link], aspect: float) -> tuple[dict[str, Spot], float]:
         for down, row in enumerate(rows)
         for k, link in enumerate(row)
     }
-    return spots, min((_WIDEST_PART, *(0.9 / max(len(row), len(rows) / aspect) for row in rows)))
+    return spots, min((DEFAULT_PART_WIDTH, *(0.9 / max(len(row), len(rows) / aspect) for row in rows)))

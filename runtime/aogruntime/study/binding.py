@@ -9,6 +9,7 @@ import numpy as np
 
 from aogruntime.arrays import Floats
 from aogruntime.inference.tables import Parses
+from aogruntime.learning.congealing import blocks_for
 from aogruntime.plan.inference import Bind, InferenceStep, Probe, Ref
 from aogruntime.study import isolating
 from aogruntime.study.direct import Task, part_boxes, with_parts
@@ -46,9 +47,9 @@ def beta_tasks(material: Material, node: str) -> Iterator[Task]:
 
 def _measure(exam: Exam, step: Bind, size: int, condition: str) -> list[Measurement]:
     material, measurements = exam.material, []
-    shape, random = isolating.shape_at(size, material.model.parameters.aspects[step.node]), material.random(size)
+    shape, random = blocks_for(material.model.parameters.aspects[step.node], size), material.random(size)
     crops = [isolating.spoil_tiles(each, shape, condition, random) for each in exam.crops(shape)]
-    boxes = [part_boxes(material, trials, [slot.edge for slot in step.slots]) for trials in exam.trials]
+    boxes = [part_boxes(material, specimens, [slot.edge for slot in step.slots]) for specimens in exam.specimens]
     for subset in subsets(len(step.slots)):
         tiles = [isolating.mask(each, own[:, subset], keep=True) for each, own in zip(crops, boxes, strict=True)]
         replay = _binding_only(material, step, subset)

@@ -9,6 +9,7 @@ from aogruntime import poses
 from aogruntime.arrays import Floats
 from aogruntime.inference.pursuit import weigh
 from aogruntime.inference.tables import Parses
+from aogruntime.learning.congealing import blocks_for
 from aogruntime.parameters import TERM_PROCESSES, processes_key
 from aogruntime.plan.inference import Merge, Place, Pursue, processes_of
 from aogruntime.plan.terms import PROCESSES
@@ -36,7 +37,7 @@ def _measure(exam: Exam, node: str, size: int) -> list[Measurement]:
     model, steps = material.model, material.model.plan.inference
     start = next(step.out for step in steps if isinstance(step, Merge) and step.reported and step.node == node)
     replay = Replay(model, steps, start, next(s.table for s in steps if isinstance(s, Pursue) and s.node == node))
-    shape, context = isolating.shape_at(size, model.parameters.aspects[node]), round(size * _reach(material, node))
+    shape, context = blocks_for(model.parameters.aspects[node], size), round(size * _reach(material, node))
     crops, written = exam.crops(shape, context), processes_of(steps, node)
     for condition in isolating.CONDITIONS:
         tiles = [isolating.spoil_tiles(each, shape, condition, material.random(size, condition)) for each in crops]

@@ -7,7 +7,7 @@ from aogruntime.features import Features
 from aogruntime.features.patches import Patches
 from aogruntime.study import isolating
 from aogruntime.study.design import KINDS
-from aogruntime.study.material import Split, Subject, Trials
+from aogruntime.study.material import Specimens, Split, Subject
 from aogruntime.terminals import Terminal
 from aogruntime.terminals.kinds import trainer
 from aogruntime.workers import SERIAL
@@ -16,13 +16,13 @@ _POSITIVES, _NEGATIVES = 4, 20  # Times the design's samples.
 _WINDOW = 28  # Smaller patches are enlarged towards this, by up to two, to make room for the filters.
 
 
-def lessons(subject: Subject) -> Trials:
+def lessons(subject: Subject) -> Specimens:
     samples = subject.material.design.samples
-    return subject.trials(Split.TRAIN, _POSITIVES * samples, _NEGATIVES * samples)
+    return subject.specimens(Split.TRAIN, _POSITIVES * samples, _NEGATIVES * samples)
 
 
-def fit(kind: str, tiles: Bytes, trials: Trials, random: np.random.Generator) -> Terminal:
-    samples = _TileSamples(tiles, trials.true, trials.examples, random)
+def fit(kind: str, tiles: Bytes, specimens: Specimens, random: np.random.Generator) -> Terminal:
+    samples = _TileSamples(tiles, specimens.true, specimens.examples, random)
     return trainer(kind)(samples, lambda _: None, **KINDS[kind])[0]
 
 

@@ -8,10 +8,11 @@ import numpy as np
 
 from aogruntime import poses
 from aogruntime.arrays import Bytes, Floats, Mask
+from aogruntime.learning.congealing import blocks_for
 from aogruntime.plan.inference import Choose, Match, Place
 from aogruntime.plan.terms import Edge
 from aogruntime.study import detectors, isolating
-from aogruntime.study.material import Material, Subject, Trials
+from aogruntime.study.material import Material, Specimens, Subject
 from aogruntime.study.measuring import Exam
 from aogruntime.study.results import Experiment, Measurement, Setting
 
@@ -31,12 +32,12 @@ class Course:
         self.lessons, self.exam = detectors.lessons(subject), exam or Exam.of(subject, _NEGATIVES)
 
     @property
-    def trials(self) -> tuple[Trials, ...]:
-        return self.lessons, *self.exam.trials
+    def specimens(self) -> tuple[Specimens, ...]:
+        return self.lessons, *self.exam.specimens
 
     def crops(self, size: int) -> list[Bytes]:
-        shape = isolating.shape_at(size, self.aspect)
-        return [isolating.crop(self.material.scenes, each.sites, shape) for each in self.trials]
+        shape = blocks_for(self.aspect, size)
+        return [isolating.crop(self.material.scenes, each.sites, shape) for each in self.specimens]
 
     def scores(self, setting: Setting, kind: str, tiles: list[Bytes]) -> list[Floats]:
         random = self.material.random(setting.node, setting.size)
@@ -78,8 +79,8 @@ def _mixed(course: Course, setting: Setting) -> list[Measurement]:
     tiles = course.crops(setting.size)
     rows = course.lessons.true & (course.material.random(setting.node).random(len(tiles[0])) < setting.mixed)
     if rows.any():
-        tiny = isolating.resize(tiles[0][rows], isolating.shape_at(setting.size / _UNRECOGNISABLE, course.aspect))
-        tiles[0][rows] = isolating.resize(tiny, isolating.shape_at(setting.size, course.aspect))
+        tiny = isolating.resize(tiles[0][rows], blocks_for(course.aspect, setting.size // _UNRECOGNISABLE))
+        tiles[0][rows] = isolating.resize(tiny, blocks_for(course.aspect, setting.size))
     return course.measure(setting, tiles)
 
 
@@ -105,8 +106,8 @@ def _gamma(course: Course, edges: list[Edge], masked: bool) -> list[Measurement]
     tiles = course.crops(size)
     if masked:
         tiles = [
-            isolating.mask(each, part_boxes(material, trials, edges), keep=False)
-            for each, trials in zip(tiles, course.trials, strict=True)
+            isolating.mask(each, part_boxes(material, specimens, edges), keep=False)
+            for each, specimens in zip(tiles, course.specimens, strict=True)
         ]
     measurements = []
     for kind in material.design.kinds:
@@ -115,31 +116,31 @@ def _gamma(course: Course, edges: list[Edge], masked: bool) -> list[Measurement]
             condition = "masked" if masked else "clear"
             setting = Setting("gamma", edge.node, "gamma", size, kind, (edge.parent, edge.slot), condition)
             placed = [
-                np.where(_is_misplaced(material, trials, edge), -np.inf, each)
-                for each, trials in zip(scores, course.exam.trials, strict=True)
+                np.where(_is_misplaced(material, specimens, edge), -np.inf, each)
+                for each, specimens in zip(scores, course.exam.specimens, strict=True)
             ]
             measurements.append(course.exam.measure(setting, placed, tiles[-1]))
     return measurements
 
 
-def _is_misplaced(material: Material, trials: Trials, edge: Edge) -> Mask:
+def _is_misplaced(material: Material, specimens: Specimens, edge: Edge) -> Mask:
     parameters = material.model.parameters
     predicted = poses.boxes(parameters.placements[edge.key].mean, parameters.aspects[edge.node])
-    return trials.true & (poses.overlap(part_boxes(material, trials, [edge])[:, 0], predicted) < _IN_PLACE)
+    return specimens.true & (poses.overlap(part_boxes(material, specimens, [edge])[:, 0], predicted) < _IN_PLACE)
 
 
 def with_parts(subject: Subject, edges: list[Edge]) -> Subject:
     return subject.preferring(lambda _, example: all(edge.slot in example.parts for edge in edges))
 
 
-def part_boxes(material: Material, trials: Trials, edges: list[Edge]) -> Floats:
-    """(trials, edges, 4): where the parts lie in each patch. One that the labels lack is where it usually is."""
-    parameters, frames, boxes = material.model.parameters, trials.frames, []
+def part_boxes(material: Material, specimens: Specimens, edges: list[Edge]) -> Floats:
+    """(specimens, edges, 4): where the parts lie in each patch. One that the labels lack is where it usually is."""
+    parameters, frames, boxes = material.model.parameters, specimens.frames, []
     for edge in edges:
         usual = poses.compose(frames, parameters.placements[edge.key].mean)
         own = [
             model.parts[edge.slot].pose if edge.slot in model.parts else at
-            for model, at in zip(trials.models, usual, strict=True)
+            for model, at in zip(specimens.models, usual, strict=True)
         ]
         boxes.append(poses.boxes(poses.relative(frames, poses.stack(own)), parameters.aspects[edge.node]))
     return np.stack(boxes, axis=1)

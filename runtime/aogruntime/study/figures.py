@@ -14,11 +14,11 @@ from attrs import frozen
 from aogruntime import poses
 from aogruntime.arrays import Bytes, Floats, Mask
 from aogruntime.features.sampling import Picture
-from aogruntime.inference.geometric.figures import Figures
+from aogruntime.inference.geometric.figures import FigureTable
 from aogruntime.learning.geometric.views import View, gather_views
 from aogruntime.learning.scenes import Example, Scenes
 from aogruntime.plan import inference as ops
-from aogruntime.plan.measures import CENTRE, LINE, OUTLINE
+from aogruntime.plan.measures import LINE
 from aogruntime.planar import Points, Shapes
 from aogruntime.poses import WIDTH, Poses
 from aogruntime.study import isolating, landmarks
@@ -73,7 +73,7 @@ class Survey:
     def _is_point(self, node: str) -> bool:
         blank = Picture(np.zeros((8, 8), np.uint8))
         table = landmarks.bind(landmarks.steps_for(self.material.model, node), self.material.model.parameters, blank)
-        return CENTRE in table.values and OUTLINE not in table.values
+        return table.is_point
 
     def _mark_all(self, node: str) -> Iterator[tuple[int, _Marked]]:
         source = node if node in self._labelled else self._leaf
@@ -176,7 +176,7 @@ def _centres(at: Poses) -> Points:
     return np.asarray(at[:, :2] @ (1, 1j), complex)
 
 
-def _best(table: Figures, sheet: isolating.Sheet) -> Floats:
+def _best(table: FigureTable, sheet: isolating.Sheet) -> Floats:
     """For each tile, the best score of a hypothesis that fills it."""
     centres, widths = _centres(sheet.at), sheet.at[:, WIDTH]
     if LINE in table.values:

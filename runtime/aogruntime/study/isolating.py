@@ -22,11 +22,6 @@ _BLUR = (0.02, 0.06)  # The range of the Gaussian's deviation, in sides of the o
 _STRIP = 128
 
 
-def shape_at(size: float, aspect: float) -> tuple[int, int]:
-    """The width and height of a patch with the area of a square of this size."""
-    return max(round(size / aspect**0.5), 2), max(round(size * aspect**0.5), 2)
-
-
 def crop(scenes: Scenes, sites: Sites, shape: tuple[int, int], context: int = 0) -> Bytes:
     """Each site upright and scaled to `shape`. Cropping blocks gamma, unless some pixels of `context` are kept."""
     width, height = shape[0] + 2 * context, shape[1] + 2 * context

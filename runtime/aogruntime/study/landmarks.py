@@ -9,12 +9,11 @@ from aogruntime.arrays import Floats, Ints, Mask
 from aogruntime.evaluation.matching import centre_of
 from aogruntime.features.sampling import Picture
 from aogruntime.inference.geometric import steps as geometric
-from aogruntime.inference.geometric.competing import compete
-from aogruntime.inference.geometric.figures import Figures, mixed
-from aogruntime.inference.geometric.inspecting import Candidates
+from aogruntime.inference.geometric.competing import one_in_each_place
+from aogruntime.inference.geometric.figures import FigureTable, mixed
 from aogruntime.inference.geometric.joining import Limits
-from aogruntime.inference.geometric.measuring import Scene
-from aogruntime.learning.geometric.judging import examples_of
+from aogruntime.inference.geometric.measuring import Tracing
+from aogruntime.learning.geometric.judging import examples_of, outline_of
 from aogruntime.learning.geometric.views import View
 from aogruntime.model import Model
 from aogruntime.parameters import Parameters
@@ -24,7 +23,6 @@ from aogruntime.plan.training import FitBindings, Taught
 from aogruntime.planar import Points, Shapes, polygons
 from aogruntime.planar.grid import Grid
 from aogruntime.planar.segments import distances
-from aogruntime.scorers import Mix
 from aogruntime.study.replaying import upstream
 from aogruntime.workers import SERIAL
 
@@ -56,7 +54,7 @@ class Landmarks:
         return Landmarks(centres, _SURROUND * boxes[:, 2:].max(axis=1), angles)
 
     @staticmethod
-    def of(table: Figures) -> "Landmarks":
+    def of(table: FigureTable) -> "Landmarks":
         if table.is_point or not len(table):
             return Landmarks.round_points(table.values[CENTRE] if len(table) else np.empty(0, complex))
         return Landmarks.round_outlines(table.outlines())
@@ -90,17 +88,17 @@ def steps_for(model: Model, node: str) -> list[ops.GeometricStep]:
 
 def bind(
     steps: list[ops.GeometricStep], parameters: Parameters, picture: Picture, lines: Shapes | None = None
-) -> Figures:
+) -> FigureTable:
     """The last step's table, with room for a picture that is dense with figures. `lines` stand in for the segments."""
     values: dict[ops.Ref, Any] = {}
-    scene = Scene(picture)
+    tracing = Tracing(picture)
     for step in steps:
         if isinstance(step, ops.Segments) and lines is not None:
             both_ways, identity = np.vstack([lines, lines[:, ::-1]]), mixed(np.tile(np.arange(len(lines)), 2))
-            values[step.out] = Figures(step.node, identity, {LINE: both_ways}, scores=np.zeros(len(both_ways)))
-            scene.segments.append(lines)
+            values[step.out] = FigureTable(step.node, identity, {LINE: both_ways}, scores=np.zeros(len(both_ways)))
+            tracing.segments.append(lines)
         else:
-            values[step.out] = geometric.run(step, values, scene, parameters, Limits(3, floors=False), SERIAL)
+            values[step.out] = geometric.run(step, values, tracing, parameters, Limits(3, floors=False), SERIAL)
     return values[steps[-1].out]
 
 
@@ -113,11 +111,7 @@ def labelled_landmarks(taught: Taught, view: View, is_point: bool) -> Landmarks:
     labels = examples_of(taught, view)
     if is_point or not labels:
         return Landmarks.round_points(np.array([complex(*centre_of(each)) for each in labels], complex))
-    boxes = polygons.from_boxes(np.array([each.box for each in labels]))
-    each = [
-        Landmarks.round_outlines((np.array(label.outline) @ (1, 1j) if label.outline else box)[None])
-        for label, box in zip(labels, boxes, strict=True)
-    ]
+    each = [Landmarks.round_outlines(outline_of(label)[None]) for label in labels]
     return Landmarks(
         *(np.concatenate([getattr(one, name) for one in each]) for name in ("centres", "widths", "angles"))
     )
@@ -125,9 +119,7 @@ def labelled_landmarks(taught: Taught, view: View, is_point: bool) -> Landmarks:
 
 def derived_landmarks(steps: list[ops.GeometricStep], picture: Picture, lines: Shapes) -> Landmarks:
     """For a node without labels: what the grammar's limits admit among the labelled segments, once in each place."""
-    table = bind(steps, Parameters(), picture, lines)
-    (winners,) = compete([(Candidates(table, np.zeros(len(table)), "beta"), Mix())])
-    return Landmarks.of(table[winners.rows])
+    return Landmarks.of(one_in_each_place(bind(steps, Parameters(), picture, lines)))
 
 
 def nearest_lines(points: Points, lines: Shapes, reach: float, picture: Picture) -> tuple[Ints, Ints]:

@@ -79,7 +79,7 @@ class Material:
 
 
 @frozen(eq=False)
-class Trials:
+class Specimens:
     """Places on and off a node, in random order."""
 
     sites: Sites
@@ -122,7 +122,7 @@ class Subject:
         least = _SHARP * usable[-1] / self.aspect**0.5
         return attrs.evolve(self.preferring(lambda _, e: bool(e.pose[WIDTH] >= least)), least_width=least), usable
 
-    def trials(self, split: Split, positives: int, negatives: int) -> Trials:
+    def specimens(self, split: Split, positives: int, negatives: int) -> Specimens:
         """A test example is used once at the most. Others are repeated, each time jittered afresh."""
         random, found = self.material.random(self.node, split), self.examples[split]
         if not found:
@@ -137,7 +137,7 @@ class Subject:
         moves = jitter(poses.make(np.zeros(len(sites)), 0), _CELL * min(self.aspect, 1) ** 0.5, 0, random)
         frames = poses.compose(poses.stack([model.pose for model in models]), moves)
         moved = Sites(sites.scenes, poses.compose(sites.poses, moves))
-        return Trials(moved, shuffled < len(on), models, frames, min(len(found), positives))
+        return Specimens(moved, shuffled < len(on), models, frames, min(len(found), positives))
 
     def _negatives(self, split: Split, count: int, random: np.random.Generator) -> tuple[Sites, list[Example]]:
         if not (backdrops := self.backdrops[split]):

@@ -11,7 +11,7 @@ from PIL import Image
 from aogruntime.arrays import Bytes, Floats
 from aogruntime.study import isolating
 from aogruntime.study.information import at_rates, choose_threshold
-from aogruntime.study.material import Material, Split, Subject, Trials
+from aogruntime.study.material import Material, Specimens, Split, Subject
 from aogruntime.study.results import Estimate, Measurement, Patches, Setting
 
 _SHOWN = 8  # Patches of each class that are kept for the report and for people.
@@ -23,22 +23,22 @@ class Exam:
     """The held-back and the test places of one node."""
 
     material: Material
-    held_back: Trials
-    test: Trials
+    held_back: Specimens
+    test: Specimens
 
     @staticmethod
     def of(subject: Subject, negatives: int) -> "Exam":
         """`negatives` is a multiple of the design's samples."""
         samples = subject.material.design.samples
-        held_back = subject.trials(Split.HELD_BACK, samples // 2, negatives * samples // 2)
-        return Exam(subject.material, held_back, subject.trials(Split.TEST, samples, negatives * samples))
+        held_back = subject.specimens(Split.HELD_BACK, samples // 2, negatives * samples // 2)
+        return Exam(subject.material, held_back, subject.specimens(Split.TEST, samples, negatives * samples))
 
     @property
-    def trials(self) -> tuple[Trials, Trials]:
+    def specimens(self) -> tuple[Specimens, Specimens]:
         return self.held_back, self.test
 
     def crops(self, shape: tuple[int, int], context: int = 0) -> list[Bytes]:
-        return [isolating.crop(self.material.scenes, each.sites, shape, context) for each in self.trials]
+        return [isolating.crop(self.material.scenes, each.sites, shape, context) for each in self.specimens]
 
     def measure(self, setting: Setting, scores: list[Floats], tiles: Bytes | None) -> Measurement:
         """`scores` are held-back and test. `tiles` show the test places."""

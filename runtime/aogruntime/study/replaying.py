@@ -13,12 +13,9 @@ from aogruntime.workers import SERIAL
 
 def upstream(steps: tuple[InferenceStep, ...], wanted: Ref, given: Ref | None = None) -> tuple[InferenceStep, ...]:
     """The steps that make `wanted`, if `given` is at hand."""
-    needed, kept = {wanted}, []
-    for step in reversed(steps):
-        if step.out in needed and step.out != given:
-            needed.update(ops.inputs(step))
-            kept.append(step)
-    return tuple(reversed(kept))
+    reader = ops.Pursue(origin="", out=Ref(""), node="", table=wanted)
+    others = (step for step in steps if step.out != given and not isinstance(step, ops.Pursue | ops.Compete))
+    return ops.needed((*others, reader))[:-1]
 
 
 class Replay:

@@ -13,7 +13,7 @@ from aogruntime.arrays import Array, Floats, Ints
 from aogruntime.graphs import Evidence, Parse, State
 from aogruntime.inference.assembly import probability
 from aogruntime.inference.geometric.competing import Winners
-from aogruntime.inference.geometric.figures import Figures
+from aogruntime.inference.geometric.figures import FigureTable
 from aogruntime.parameters import Parameters
 from aogruntime.plan.measures import CENTRE, LINE, OUTLINE
 from aogruntime.planar import Shapes, polygons
@@ -81,7 +81,7 @@ class _Fields:
 
     state, mirrored, context = State.SEEN, False, None
 
-    def __init__(self, style: _Style, table: Figures, rows: Ints, winners: Winners | None = None) -> None:
+    def __init__(self, style: _Style, table: FigureTable, rows: Ints, winners: Winners | None = None) -> None:
         self.style, self.table, self.winners = style, table[rows], winners
         self.table.values = {n: c + style.shift if c.dtype.kind == "c" else c for n, c in self.table.values.items()}
         self.node, self.label, self.calibrated = table.node, style.labels.get(table.node), style.calibrated

@@ -5,6 +5,7 @@ from attrs import frozen
 
 from aogruntime import poses
 from aogruntime.arrays import Floats, Ints, Mask
+from aogruntime.inference.geometric.figures import FigureTable
 from aogruntime.inference.geometric.inspecting import Candidates
 from aogruntime.inference.neighbours import leaders
 from aogruntime.plan.measures import CENTRE, LINE
@@ -39,6 +40,12 @@ def compete(fields: list[tuple[Candidates, Mix]]) -> list[Winners]:
         for k, own in zip(members, np.split(won, np.cumsum([len(evidence[k]) for k in members])[:-1]), strict=True):
             winners[k] = Winners(fields[k][0], np.flatnonzero(own), evidence[k][own])
     return [winners[k] for k in range(len(fields))]
+
+
+def one_in_each_place(table: FigureTable) -> FigureTable:
+    """The rows that would win by their own scores."""
+    (winners,) = compete([(Candidates(table, np.zeros(len(table)), "beta"), Mix())])
+    return table[winners.rows]
 
 
 def _winning(members: list[Candidates], ranking: Ints, by_centre: bool) -> Mask:

@@ -13,7 +13,7 @@ from aogruntime.scorers import Scorer
 class Link:
     """For each row of one table, a row of another, or -1."""
 
-    table: "Figures"
+    table: "FigureTable"
     rows: Ints
 
     def pull(self, column: Array, absent: float = np.nan) -> Array:
@@ -25,7 +25,7 @@ class Link:
 
 
 @define(eq=False)
-class Figures:
+class FigureTable:
     node: str
     identity: Array
     """A hash of what each row is made of. A segment has the same one in both directions."""
@@ -45,7 +45,7 @@ class Figures:
     def __len__(self) -> int:
         return len(self.identity)
 
-    def __getitem__(self, rows: Ints) -> "Figures":
+    def __getitem__(self, rows: Ints) -> "FigureTable":
         def some(columns: dict[str, Array]) -> dict[str, Array]:
             return {name: column.take(rows, axis=0) for name, column in columns.items()}
 
@@ -54,9 +54,9 @@ class Figures:
         )
         stated = self.stated[rows] if isinstance(self.stated, np.ndarray) else self.stated
         columns = some(self.values), some(self.measures), stated, some(self.variants)
-        return Figures(self.node, self.identity[rows], *columns, parts, cases, self.scores[rows])
+        return FigureTable(self.node, self.identity[rows], *columns, parts, cases, self.scores[rows])
 
-    def score(self, scorer: Scorer) -> "Figures":
+    def score(self, scorer: Scorer) -> "FigureTable":
         scores = np.zeros(len(self)) + self.stated
         for name, link in (self.parts | self.cases).items():
             scores += scorer.weights.get(name, 1.0) * link.pull(link.table.scores, 0.0)
@@ -68,7 +68,7 @@ class Figures:
         self.scores = scores
         return self
 
-    def best(self, most: float, floor: float | None = None, least: float = 0) -> "Figures":
+    def best(self, most: float, floor: float | None = None, least: float = 0) -> "FigureTable":
         """In order of falling score. The floor spares the `least` best."""
         if floor is not None:
             most = min(most, max(least, int(np.count_nonzero(self.scores >= floor))))
@@ -133,7 +133,7 @@ def first_of_each(keys: Array) -> Ints:
     return np.sort(np.unique(keys, return_index=True)[1])
 
 
-def concatenate(node: str, tables: list[Figures]) -> Figures:
+def concatenate(node: str, tables: list[FigureTable]) -> FigureTable:
     """One table of several that bind the same tables of parts. What one of them lacks is NaN, or absent, there."""
 
     def joined(columns: list[dict[str, Array]], absent: float) -> dict[str, Array]:
@@ -152,7 +152,7 @@ def concatenate(node: str, tables: list[Figures]) -> Figures:
         return tables[0]
     below = {slot: link.table for table in tables for slot, link in table.parts.items()}
     rows = joined([{slot: link.rows for slot, link in table.parts.items()} for table in tables], -1)
-    return Figures(
+    return FigureTable(
         node,
         np.concatenate([table.identity for table in tables]),
         joined([table.values for table in tables], np.nan),

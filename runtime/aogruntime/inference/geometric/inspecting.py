@@ -7,9 +7,9 @@ from attrs import frozen
 
 from aogruntime.arrays import Floats
 from aogruntime.features.sampling import Picture
-from aogruntime.inference.geometric.figures import Figures, first_of_each
+from aogruntime.inference.geometric.figures import FigureTable, first_of_each
 from aogruntime.inference.geometric.joining import Limits
-from aogruntime.inference.geometric.measuring import Scene
+from aogruntime.inference.geometric.measuring import Tracing
 from aogruntime.plan.measures import CENTRE, OUTLINE
 from aogruntime.planar import Shapes, polygons
 from aogruntime.terminals.patch import Patch
@@ -27,12 +27,12 @@ _SQUARE = np.array([-1 - 1j, 1 - 1j, 1 + 1j, -1 + 1j])
 class Candidates:
     """One process's proposals for a `find` node."""
 
-    figures: Figures
+    figures: FigureTable
     alpha: Floats
     process: str
 
 
-def frames(table: Figures, side: int) -> Shapes:
+def frames(table: FigureTable, side: int) -> Shapes:
     """(n, 4): where each row's patch lies. It holds the outline, or else `side` cells of 2 px round the centre."""
     if OUTLINE not in table.values:
         arms = table.arms()
@@ -45,28 +45,28 @@ def frames(table: Figures, side: int) -> Shapes:
     return (quads[:, :, None] * [(1 - u) * (1 - v), u * (1 - v), u * v, (1 - u) * v]).sum(axis=1)
 
 
-def scores(table: Figures, picture: Picture, patch: Patch, workers: Workers) -> Floats:
+def scores(table: FigureTable, picture: Picture, patch: Patch, workers: Workers) -> Floats:
     shares = np.array_split(frames(table, patch.side), min(workers.threads, len(table) // 1000 + 1))
     return np.concatenate(workers.map(lambda share: patch.score(picture, share), shares))
 
 
-def inspect(joined: Figures, scene: Scene, patch: Patch | None, pruned: bool, workers: Workers) -> Candidates:
-    most = Limits().rows(scene, INSPECTED_PER_MEGAPIXEL)
+def inspect(joined: FigureTable, tracing: Tracing, patch: Patch | None, pruned: bool, workers: Workers) -> Candidates:
+    most = Limits().rows(tracing, INSPECTED_PER_MEGAPIXEL)
     table = joined.best(most) if pruned and len(joined) > most else joined
-    return Candidates(table, scores(table, scene.picture, patch, workers) if patch else np.zeros(len(table)), "beta")
+    return Candidates(table, scores(table, tracing.picture, patch, workers) if patch else np.zeros(len(table)), "beta")
 
 
-def sweep(node: str, scene: Scene, patch: Patch, workers: Workers) -> Figures:
-    most, kept = Limits().rows(scene, INSPECTED_PER_MEGAPIXEL), []
-    for table in guesses(node, scene.picture, patch.prototypes @ (1, 1j)):
-        table.scores = scores(table, scene.picture, patch, workers)
+def sweep(node: str, tracing: Tracing, patch: Patch, workers: Workers) -> FigureTable:
+    most, kept = Limits().rows(tracing, INSPECTED_PER_MEGAPIXEL), []
+    for table in guesses(node, tracing.picture, patch.prototypes @ (1, 1j)):
+        table.scores = scores(table, tracing.picture, patch, workers)
         kept.append(table.best(most))
     values = {name: np.concatenate([table.values[name] for table in kept]) for name in kept[0].values}
     alpha = np.concatenate([table.scores for table in kept])
-    return Figures(node, np.arange(len(alpha), dtype=np.uint64), values, scores=alpha).best(most)
+    return FigureTable(node, np.arange(len(alpha), dtype=np.uint64), values, scores=alpha).best(most)
 
 
-def as_alpha(table: Figures) -> Candidates:
+def as_alpha(table: FigureTable) -> Candidates:
     """What a sweep or a terminal found. A segment is taken in one direction."""
     once = table[first_of_each(table.identity)]
     alpha, once.scores = once.scores, np.zeros(len(once))
@@ -75,7 +75,7 @@ def as_alpha(table: Figures) -> Candidates:
 
 def guesses(
     node: str, picture: Picture, prototypes: Shapes, random: np.random.Generator | None = None
-) -> Iterator[Figures]:
+) -> Iterator[FigureTable]:
     """Typical outlines slid over the picture, or typical arms turned about each point that looks like a corner.
 
     They come in chunks. With `random`, each chunk is a fair sample.
@@ -97,7 +97,7 @@ def guesses(
             else:
                 first, second = (np.column_stack([centres, ends]) for ends in points.T)
                 values = {CENTRE: centres, "first": first, "second": second}
-            yield Figures(node, np.zeros(len(centres), np.uint64), values, scores=np.zeros(len(centres)))
+            yield FigureTable(node, np.zeros(len(centres), np.uint64), values, scores=np.zeros(len(centres)))
 
 
 def _corners(picture: Picture) -> np.ndarray:

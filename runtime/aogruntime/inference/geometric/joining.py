@@ -9,8 +9,8 @@ from attrs import frozen
 
 from aogruntime.arrays import Array, Floats, Ints
 from aogruntime.errors import AogError
-from aogruntime.inference.geometric.figures import Figures, Link, concatenate, first_of_each, mixed
-from aogruntime.inference.geometric.measuring import Bindings, Scene, as_shapes
+from aogruntime.inference.geometric.figures import FigureTable, Link, concatenate, first_of_each, mixed
+from aogruntime.inference.geometric.measuring import Bindings, Tracing, as_shapes
 from aogruntime.kernels import kernel
 from aogruntime.plan.inference import Join, Unite
 from aogruntime.plan.joins import Check, Pattern, Stage
@@ -39,29 +39,29 @@ class Limits:
     widening: int = 1
     floors: bool = True
 
-    def rows(self, scene: Scene, per_megapixel: float) -> float:
-        return self.widening * per_megapixel * max(scene.picture.megapixels, LEAST_MEGAPIXELS)
+    def rows(self, tracing: Tracing, per_megapixel: float) -> float:
+        return self.widening * per_megapixel * max(tracing.picture.megapixels, LEAST_MEGAPIXELS)
 
-    def cut(self, table: Figures, scene: Scene, most: float, floor: float | None) -> Figures:
+    def cut(self, table: FigureTable, tracing: Tracing, most: float, floor: float | None) -> FigureTable:
         """A floor only saves time, so it spares the best rows: in a plain picture even faint ones get their chance."""
-        return table.best(most, floor if self.floors else None, self.rows(scene, _SPARED_PER_MEGAPIXEL))
+        return table.best(most, floor if self.floors else None, self.rows(tracing, _SPARED_PER_MEGAPIXEL))
 
 
-def join(step: Join, tables: dict[str, Figures], scene: Scene, scorer: Scorer, limits: Limits) -> Figures:
-    joiner = _Joiner(step, tables, scene, scorer, limits)
+def join(step: Join, tables: dict[str, FigureTable], tracing: Tracing, scorer: Scorer, limits: Limits) -> FigureTable:
+    joiner = _Joiner(step, tables, tracing, scorer, limits)
     with np.errstate(invalid="ignore", divide="ignore", over="ignore"):
         table = concatenate(step.node, [joiner.run(pattern) for pattern in step.patterns])
-    table = limits.cut(table, scene, math.inf, scorer.floor if step.pruned else None)
+    table = limits.cut(table, tracing, math.inf, scorer.floor if step.pruned else None)
     key = table.identity
     for path in step.exports:
         # Symmetric bindings reach the same point by different sums, so it is rounded before they are compared.
         for column in np.nan_to_num(as_shapes(table.read(path)).view(float)).T:
             key = mixed(key + (np.rint(np.clip(column, -1e9, 1e9) * 16)).astype(np.int64).view(np.uint64))
     firsts = first_of_each(key)
-    return table[firsts[: int(limits.rows(scene, ROWS_PER_MEGAPIXEL))] if step.pruned else firsts]
+    return table[firsts[: int(limits.rows(tracing, ROWS_PER_MEGAPIXEL))] if step.pruned else firsts]
 
 
-def unite(step: Unite, tables: list[Figures], scorer: Scorer) -> Figures:
+def unite(step: Unite, tables: list[FigureTable], scorer: Scorer) -> FigureTable:
     case_of = np.repeat(np.arange(len(tables)), [len(table) for table in tables])
     rows = np.concatenate([np.arange(len(table)) for table in tables])
     variants = {case.branch.name: case_of == k for k, case in enumerate(step.cases)}
@@ -75,7 +75,7 @@ def unite(step: Unite, tables: list[Figures], scorer: Scorer) -> Figures:
     ]
     values = {name: np.concatenate([table.values[name] for table in tables]) for name in shared}
     identity = np.concatenate([table.identity for table in tables])
-    return Figures(step.node, identity, values, variants=variants, cases=cases).score(scorer).best(math.inf)
+    return FigureTable(step.node, identity, values, variants=variants, cases=cases).score(scorer).best(math.inf)
 
 
 @functools.lru_cache(maxsize=1024)
@@ -85,15 +85,17 @@ def _by_cost(checks: tuple[Check, ...]) -> tuple[tuple[Check, ...], tuple[Check,
 
 
 class _Joiner:
-    def __init__(self, step: Join, tables: dict[str, Figures], scene: Scene, scorer: Scorer, limits: Limits) -> None:
-        self.step, self.tables, self.scene, self.scorer, self.limits = step, tables, scene, scorer, limits
+    def __init__(
+        self, step: Join, tables: dict[str, FigureTable], tracing: Tracing, scorer: Scorer, limits: Limits
+    ) -> None:
+        self.step, self.tables, self.tracing, self.scorer, self.limits = step, tables, tracing, scorer, limits
         self.pairs_left: float = MOST_UNPRUNED_PAIRS
         self._eligible: dict[tuple[str, tuple[Check, ...]], Bindings] = {}
         self._grids: dict[tuple[Measure, tuple[Check, ...]], Grid] = {}
 
-    def run(self, pattern: Pattern) -> Figures:
+    def run(self, pattern: Pattern) -> FigureTable:
         if self.step.pruned:
-            self.pairs_left = self.limits.rows(self.scene, PAIRS_PER_MEGAPIXEL)
+            self.pairs_left = self.limits.rows(self.tracing, PAIRS_PER_MEGAPIXEL)
         first, *rest = pattern.stages
         chunks = [
             self._pruned(self._figures(pattern, each), first.slot)
@@ -101,13 +103,13 @@ class _Joiner:
         ]
         if not chunks:  # Even an empty table has its columns.
             return self._figures(
-                pattern, Bindings(self.scene, self.tables, {s.slot: np.empty(0, int) for s in pattern.stages})
+                pattern, Bindings(self.tracing, self.tables, {s.slot: np.empty(0, int) for s in pattern.stages})
             )
         return chunks[0] if len(chunks) == 1 else self._pruned(concatenate(self.step.node, chunks), first.slot)
 
     def _candidates(self, stage: Stage) -> Bindings:
         if (key := (stage.slot, stage.filters)) not in self._eligible:
-            every = Bindings(self.scene, self.tables, {stage.slot: np.arange(len(self.tables[stage.slot]))})
+            every = Bindings(self.tracing, self.tables, {stage.slot: np.arange(len(self.tables[stage.slot]))})
             self._eligible[key] = every.passing(stage.filters)
         return self._eligible[key]
 
@@ -121,7 +123,7 @@ class _Joiner:
         candidates, identity = self._candidates(stage), self.tables[stage.slot].identity
         if (key := (near.key, stage.filters)) not in self._grids:
             self._grids[key] = Grid(
-                as_shapes(candidates.column(near.key)), self.scene.picture.width, self.scene.picture.height
+                as_shapes(candidates.column(near.key)), self.tracing.picture.width, self.tracing.picture.height
             )
         around, radii = as_shapes(bindings.column(near.around)), np.ascontiguousarray(bindings.column(near.radius))
         cheap, dear = _by_cost(stage.checks)
@@ -142,7 +144,7 @@ class _Joiner:
             if self.pairs_left <= 0:
                 return
 
-    def _figures(self, pattern: Pattern, bindings: Bindings) -> Figures:
+    def _figures(self, pattern: Pattern, bindings: Bindings) -> FigureTable:
         for name, measure in pattern.values:
             if name in (OUTLINE, CENTRE) and not (defined := np.abs(bindings.column(measure)) < _FARTHEST).all():
                 bindings = bindings.take(np.flatnonzero(as_shapes(defined).all(axis=1)))
@@ -152,7 +154,7 @@ class _Joiner:
                 misfit = ((bindings.column(relation.measure) - relation.normal[0]) / relation.normal[1]) ** 2 / 2
                 stated += np.nan_to_num(np.maximum(PERFECT_FIT - misfit, _WORST_FIT))
         parts = {slot: Link(table, bindings.rows[slot]) for slot, table in self.tables.items() if slot in bindings.rows}
-        return Figures(
+        return FigureTable(
             self.step.node,
             mixed(np.sum([link.table.identity[link.rows] for link in parts.values()], axis=0)),
             {name: bindings.column(measure) for name, measure in pattern.values},
@@ -162,7 +164,7 @@ class _Joiner:
             parts,
         ).score(self.scorer)
 
-    def _pruned(self, table: Figures, anchor: str) -> Figures:
+    def _pruned(self, table: FigureTable, anchor: str) -> FigureTable:
         if not self.step.pruned:
             return table
         return table[_best_of_each(table.parts[anchor].rows, table.scores, self.step.keep * self.limits.widening)]

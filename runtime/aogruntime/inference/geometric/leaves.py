@@ -6,9 +6,9 @@ import numpy as np
 
 from aogruntime import poses
 from aogruntime.features.segments import find_segments
-from aogruntime.inference.geometric.figures import Figures, mixed
+from aogruntime.inference.geometric.figures import FigureTable, mixed
 from aogruntime.inference.geometric.joining import Limits
-from aogruntime.inference.geometric.measuring import Scene
+from aogruntime.inference.geometric.measuring import Tracing
 from aogruntime.plan.inference import Flats, Segments
 from aogruntime.plan.measures import LINE, OUTLINE
 from aogruntime.planar import polygons
@@ -29,20 +29,20 @@ def _identities(node: str, count: int) -> np.ndarray:
     return mixed(np.arange(count) + (zlib.crc32(node.encode()) << 30))
 
 
-def segments(step: Segments, scene: Scene, scorer: Scorer | None, limits: Limits) -> Figures:
-    lines, measures = find_segments(scene.picture, step.min_length, step.max_gap)
+def segments(step: Segments, tracing: Tracing, scorer: Scorer | None, limits: Limits) -> FigureTable:
+    lines, measures = find_segments(tracing.picture, step.min_length, step.max_gap)
     scorer = scorer or _UNLEARNED_SEGMENTS
-    table = Figures(step.node, _identities(step.node, len(lines)), {LINE: lines}, measures).score(scorer)
-    table = Limits(2, limits.floors).cut(table, scene, Limits().rows(scene, SEGMENTS_PER_MEGAPIXEL), scorer.floor)
-    scene.segments.append(table.values[LINE])
+    table = FigureTable(step.node, _identities(step.node, len(lines)), {LINE: lines}, measures).score(scorer)
+    table = Limits(2, limits.floors).cut(table, tracing, Limits().rows(tracing, SEGMENTS_PER_MEGAPIXEL), scorer.floor)
+    tracing.segments.append(table.values[LINE])
     both_ways = table[np.arange(2 * len(table)) // 2]
     both_ways.values[LINE][1::2] = table.values[LINE][:, ::-1]
     return both_ways
 
 
-def flats(step: Flats, scene: Scene, scorer: Scorer | None) -> Figures:
+def flats(step: Flats, tracing: Tracing, scorer: Scorer | None) -> FigureTable:
     """Squares that overlap by half, made of four blocks each."""
-    gray, half = scene.picture.gray, step.size // 2
+    gray, half = tracing.picture.gray, step.size // 2
     rows, cols = gray.shape[0] // half, gray.shape[1] // half
     blocks = gray[: rows * half, : cols * half].reshape(rows, half, cols, half)
     sums = np.stack(
@@ -53,5 +53,5 @@ def flats(step: Flats, scene: Scene, scorer: Scorer | None) -> Figures:
     row, col = np.nonzero(roughness <= _ROUGHEST_FLAT)
     outlines = polygons.from_boxes(poses.boxes(poses.make((col + 1) * half, (row + 1) * half, 2 * half), 1.0))
     measures = {"roughness": roughness[row, col], "gray": mean[row, col]}
-    table = Figures(step.node, _identities(step.node, len(row)), {OUTLINE: outlines}, measures)
-    return table.score(scorer or _UNLEARNED_FLATS).best(Limits().rows(scene, FLATS_PER_MEGAPIXEL))
+    table = FigureTable(step.node, _identities(step.node, len(row)), {OUTLINE: outlines}, measures)
+    return table.score(scorer or _UNLEARNED_FLATS).best(Limits().rows(tracing, FLATS_PER_MEGAPIXEL))

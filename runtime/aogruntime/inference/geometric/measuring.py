@@ -9,14 +9,14 @@ import numpy as np
 
 from aogruntime.arrays import Array, Ints
 from aogruntime.features.sampling import Picture
-from aogruntime.inference.geometric.figures import Figures
+from aogruntime.inference.geometric.figures import FigureTable
 from aogruntime.plan.joins import Check
 from aogruntime.plan.measures import Call, Constant, Measure, Read
 from aogruntime.planar import Shapes, polygons, segments
 from aogruntime.planar.sketch import Sketch
 
 
-class Scene:
+class Tracing:
     """One picture, with the segments that have been found in it."""
 
     def __init__(self, picture: Picture) -> None:
@@ -26,6 +26,9 @@ class Scene:
     @cached_property
     def sketch(self) -> Sketch:
         return Sketch(np.vstack([np.empty((0, 2), complex), *self.segments]), self.picture.width, self.picture.height)
+
+
+Scene = Tracing  # The executor's name for it.
 
 
 def as_shapes(value: Array) -> Shapes:
@@ -74,9 +77,9 @@ PURE: dict[str, Callable[..., Any]] = {
     "else": _otherwise,
     "outline": _columns,
 }
-IN_SCENE: dict[str, Callable[[Scene, Shapes], Array]] = {
-    "support": lambda scene, shapes: scene.sketch.support(shapes),
-    "coverage": lambda scene, outline: np.abs(polygons.areas(outline)) / (1e6 * scene.picture.megapixels),
+IN_PICTURE: dict[str, Callable[[Tracing, Shapes], Array]] = {
+    "support": lambda tracing, shapes: tracing.sketch.support(shapes),
+    "coverage": lambda tracing, outline: np.abs(polygons.areas(outline)) / (1e6 * tracing.picture.megapixels),
 }
 
 
@@ -86,15 +89,15 @@ _QUICK = frozenset(("<", "<=", "+", "-", "*", "min", "max", "abs", "start", "end
 class Bindings:
     """Rows that each hold one hypothesis for some slots. What has been measured is remembered, and survives `take`."""
 
-    def __init__(self, scene: Scene, tables: dict[str, Figures], rows: dict[str, Ints]) -> None:
-        self.scene, self.tables, self.rows = scene, tables, rows
+    def __init__(self, tracing: Tracing, tables: dict[str, FigureTable], rows: dict[str, Ints]) -> None:
+        self.tracing, self.tables, self.rows = tracing, tables, rows
         self._known: dict[Measure, tuple[Array, Ints | None]] = {}
 
     def __len__(self) -> int:
         return len(next(iter(self.rows.values())))
 
     def take(self, chosen: Ints, **more: Ints) -> "Bindings":
-        taken = Bindings(self.scene, self.tables, {slot: rows[chosen] for slot, rows in self.rows.items()} | more)
+        taken = Bindings(self.tracing, self.tables, {slot: rows[chosen] for slot, rows in self.rows.items()} | more)
         # Values are gathered only if they are wanted again. Those measured together share one array of their rows.
         composed = {id(None): chosen}
         for measure, (values, rows) in self._known.items():
@@ -119,7 +122,7 @@ class Bindings:
             value = self.tables[measure.path[0]].read(measure.path[1:]).take(self.rows[measure.path[0]], axis=0)
         else:
             arguments, name = map(self._evaluate, measure.arguments), measure.function
-            value = IN_SCENE[name](self.scene, *arguments) if name in IN_SCENE else PURE[name](*arguments)
+            value = IN_PICTURE[name](self.tracing, *arguments) if name in IN_PICTURE else PURE[name](*arguments)
         if isinstance(value, np.ndarray):
             self._known[measure] = value, None
         return value

@@ -5,9 +5,8 @@ from attrs import frozen
 
 from aogruntime.arrays import Floats, Ints
 from aogruntime.features.sampling import Picture
-from aogruntime.inference.geometric.competing import compete
-from aogruntime.inference.geometric.figures import Figures
-from aogruntime.inference.geometric.inspecting import Candidates
+from aogruntime.inference.geometric.competing import one_in_each_place
+from aogruntime.inference.geometric.figures import FigureTable
 from aogruntime.labels import Annotation
 from aogruntime.learning.geometric.views import View
 from aogruntime.plan.measures import CENTRE, LINE
@@ -15,7 +14,6 @@ from aogruntime.plan.training import Taught
 from aogruntime.planar import Points, polygons
 from aogruntime.planar.grid import Grid
 from aogruntime.planar.sketch import Sketch
-from aogruntime.scorers import Mix
 
 TRUE, FALSE, UNSURE = 1, 0, -1
 _GOOD_OUTLINE, _POOR_OUTLINE = 0.75, 0.62  # Intersection over union.
@@ -47,7 +45,7 @@ def examples_of(taught: Taught, view: View) -> list[Annotation]:
     return [a for a in view.annotations if a.category == taught.label and not a.crowd and a.has(taught.attributes)]
 
 
-def judge(table: Figures, taught: Taught, view: View, picture: Picture) -> Verdicts | None:
+def judge(table: FigureTable, taught: Taught, view: View, picture: Picture) -> Verdicts | None:
     """By the node's own labels, if the view has that category."""
     if taught.label not in view.complete:
         return None
@@ -57,17 +55,17 @@ def judge(table: Figures, taught: Taught, view: View, picture: Picture) -> Verdi
         shapes = [line for line in ends if len(line) == 2]
     elif table.is_point:
         shapes = [
-            _points((a.keypoints[CENTRE],)) if CENTRE in a.keypoints else _outline(a).mean(keepdims=True)
+            _points((a.keypoints[CENTRE],)) if CENTRE in a.keypoints else outline_of(a).mean(keepdims=True)
             for a in examples
         ]
     else:
-        shapes = list(map(_outline, examples))
+        shapes = list(map(outline_of, examples))
     verdicts = _compare(table, [view.move(shape, picture) for shape in shapes], picture)
     unsure = np.full(len(table), not view.complete[taught.label])
     centres, wanted = table.read((CENTRE,)), set(map(id, examples))
     for other in view.annotations:
         if other.category == taught.label and id(other) not in wanted:
-            x, y, width, height = polygons.bounds(view.move(_outline(other), picture)[None])[0]
+            x, y, width, height = polygons.bounds(view.move(outline_of(other), picture)[None])[0]
             unsure |= (abs(centres.real - x - width / 2) <= width / 2) & (
                 abs(centres.imag - y - height / 2) <= height / 2
             )
@@ -75,15 +73,14 @@ def judge(table: Figures, taught: Taught, view: View, picture: Picture) -> Verdi
     return verdicts
 
 
-def judge_by_bindings(table: Figures, bindings: Figures, known: Verdicts, picture: Picture) -> Verdicts:
+def judge_by_bindings(table: FigureTable, bindings: FigureTable, known: Verdicts, picture: Picture) -> Verdicts:
     """For a node without labels: against its true bindings, of which those in one place count once."""
-    true = bindings[np.flatnonzero(known.truth == TRUE)].best(np.inf)
-    (winners,) = compete([(Candidates(true, np.zeros(len(true)), "beta"), Mix())])
+    true = one_in_each_place(bindings[np.flatnonzero(known.truth == TRUE)].best(np.inf))
     shapes = true.values[CENTRE][:, None] if true.is_point else true.outlines()
-    return _compare(table, list(shapes[winners.rows]), picture)
+    return _compare(table, list(shapes), picture)
 
 
-def _compare(table: Figures, shapes: list[Points], picture: Picture) -> Verdicts:
+def _compare(table: FigureTable, shapes: list[Points], picture: Picture) -> Verdicts:
     if LINE in table.values:
         sketch = Sketch(np.array(shapes, complex).reshape(-1, 2), picture.width, picture.height)
         objects, fit, errors = (
@@ -109,7 +106,7 @@ def _points(pairs: tuple[tuple[float, float], ...]) -> Points:
     return np.array([complex(*pair) for pair in pairs], complex)
 
 
-def _outline(annotation: Annotation) -> Points:
+def outline_of(annotation: Annotation) -> Points:
     return _points(annotation.outline) if annotation.outline else polygons.from_boxes(np.array([annotation.box]))[0]
 
 
@@ -124,7 +121,7 @@ def _nearest(found: Points, labelled: Points, picture: Picture) -> tuple[Ints, F
     return objects, fit, errors
 
 
-def _most_overlapping(table: Figures, labelled: list[Points]) -> tuple[Ints, Floats, Points]:
+def _most_overlapping(table: FigureTable, labelled: list[Points]) -> tuple[Ints, Floats, Points]:
     outlines = table.outlines()
     objects, fit, errors = np.full(len(table), -1), np.zeros(len(table)), np.zeros(len(table), complex)
     centres = outlines.mean(axis=1)
@@ -136,7 +133,7 @@ def _most_overlapping(table: Figures, labelled: list[Points]) -> tuple[Ints, Flo
     return objects, fit, errors
 
 
-def judge_all(tables: dict[str, Figures], own: dict[str, Verdicts]) -> dict[str, Verdicts]:
+def judge_all(tables: dict[str, FigureTable], own: dict[str, Verdicts]) -> dict[str, Verdicts]:
     """Verdicts for the unlabelled nodes too, as far as the view tells. `tables` has children before parents."""
     verdicts = dict(own)
     best, other = ({node: np.zeros(len(table), bool) for node, table in tables.items()} for _ in range(2))
@@ -165,7 +162,7 @@ def judge_all(tables: dict[str, Figures], own: dict[str, Verdicts]) -> dict[str,
     return verdicts
 
 
-def _best_derivations(table: Figures, verdicts: Verdicts) -> np.ndarray:
+def _best_derivations(table: FigureTable, verdicts: Verdicts) -> np.ndarray:
     """For each labelled object and each subset of parts, the row that fits it best. Without objects, all true rows."""
     chosen = (verdicts.truth == TRUE) & (verdicts.objects < 0)
     for own in table.variants.values():

@@ -7,7 +7,7 @@ from attrs import frozen
 
 from aogruntime.arrays import Bytes
 from aogruntime.features.sampling import Picture
-from aogruntime.inference.geometric.figures import Figures
+from aogruntime.inference.geometric.figures import FigureTable
 from aogruntime.inference.geometric.inspecting import frames, guesses
 from aogruntime.learning.geometric.judging import FALSE, TRUE, Verdicts
 from aogruntime.learning.geometric.scoring import object_weights
@@ -34,9 +34,9 @@ class Lesson:
     """One view's hypotheses, and a way to judge any others in it."""
 
     picture: Callable[[], Picture]
-    table: Figures
+    table: FigureTable
     verdicts: Verdicts
-    judge: Callable[[Figures, Picture], Verdicts | None]
+    judge: Callable[[FigureTable, Picture], Verdicts | None]
 
 
 def fit_patch(

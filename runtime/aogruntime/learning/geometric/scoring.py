@@ -4,7 +4,7 @@ import numpy as np
 from scipy.linalg import block_diag
 
 from aogruntime.arrays import Array, Floats, Ints
-from aogruntime.inference.geometric.figures import Figures
+from aogruntime.inference.geometric.figures import FigureTable
 from aogruntime.learning.geometric.judging import FALSE, TRUE, Verdicts
 from aogruntime.learning.logistic import fit_logistic
 from aogruntime.scorers import Curve, Scorer
@@ -14,7 +14,7 @@ _MOST_TRUE, _MOST_FALSE = 15_000, 25_000
 _SMOOTHNESS = 3.0
 _FEWEST_FOR_A_FLOOR = 300
 
-Judged = list[tuple[Figures, Verdicts]]
+Judged = list[tuple[FigureTable, Verdicts]]
 
 
 def object_weights(verdicts: Verdicts) -> Floats:
@@ -24,7 +24,7 @@ def object_weights(verdicts: Verdicts) -> Floats:
     return np.where(verdicts.objects >= 0, shares / totals, 1.0)
 
 
-def count_examples(table: Figures, verdicts: Verdicts) -> int:
+def count_examples(table: FigureTable, verdicts: Verdicts) -> int:
     """The labelled objects that are matched, or else the distinct true hypotheses."""
     matched = verdicts.objects[verdicts.objects >= 0]
     return len(np.unique(matched if len(matched) else table.identity[verdicts.truth == TRUE]))

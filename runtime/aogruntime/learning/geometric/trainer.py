@@ -12,9 +12,9 @@ from aogruntime.errors import LabelError
 from aogruntime.features.sampling import Picture
 from aogruntime.inference.executor import Executor, restrict
 from aogruntime.inference.geometric import steps
-from aogruntime.inference.geometric.figures import Figures
+from aogruntime.inference.geometric.figures import FigureTable
 from aogruntime.inference.geometric.joining import Limits
-from aogruntime.inference.geometric.measuring import Scene
+from aogruntime.inference.geometric.measuring import Tracing
 from aogruntime.learning.geometric import scoring, weighing
 from aogruntime.learning.geometric.judging import (
     FALSE,
@@ -47,7 +47,7 @@ _LOST, _LOST_IN_BETWEEN = 0.08, 0.33  # The share of examples that may fall belo
 @frozen(eq=False)
 class _Parsed:
     view: View
-    tables: dict[str, Figures]
+    tables: dict[str, FigureTable]
     verdicts: dict[str, Verdicts]
 
 
@@ -95,10 +95,10 @@ class GeometricTrainer:
     def _parse(self, view: View, limits: Limits) -> _Parsed:
         picture, tables = view.picture(self.scenes), {}
         values: dict[ops.Ref, Any] = {}
-        scene = Scene(picture)
+        tracing = Tracing(picture)
         for step in self.plan.inference:
             if isinstance(step, ops.Segments | ops.Flats | ops.Join | ops.Unite):
-                tables[step.node] = values[step.out] = steps.run(step, values, scene, self.parameters, limits, SERIAL)
+                tables[step.node] = values[step.out] = steps.run(step, values, tracing, self.parameters, limits, SERIAL)
         own = ((node, judge(table, self.taught[node], view, picture)) for node, table in tables.items())
         verdicts = judge_all(tables, {node: each for node, each in own if each})
         for table in tables.values():
@@ -124,7 +124,7 @@ class GeometricTrainer:
         )
         self.record.examples[node] = sum(scoring.count_examples(*each) for each in originals)
 
-    def _judge(self, view: View, table: Figures, picture: Picture) -> Verdicts | None:
+    def _judge(self, view: View, table: FigureTable, picture: Picture) -> Verdicts | None:
         """By the node's own labels. If it has none, its true bindings stand in for them."""
         taught = self.taught[table.node]
         if not taught.label:
