@@ -12,10 +12,9 @@ from aogdsl.cli.plain import PLAIN_COMMANDS
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for module in pkgutil.iter_modules(cli.__path__):
     if command := getattr(import_module(f"{cli.__name__}.{module.name}"), module.name, None):
-        if module.name in PLAIN_COMMANDS:  # Here only to be listed in the help.
-            app.command(module.name, help=command.__doc__)(lambda: None)
-        else:
-            app.command()(command)
+        summary = " ".join(command.__doc__.split()).partition(". ")[0].rstrip(".") + "."  # Typer would cut it short.
+        # The plain commands are here only to be listed in the help.
+        app.command(module.name, short_help=summary)((lambda: None) if module.name in PLAIN_COMMANDS else command)
 
 
 def _print_version(wanted: bool) -> None:

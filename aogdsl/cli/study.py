@@ -16,7 +16,7 @@ def study(
     test: Annotated[list[Path], typer.Option(metavar="LABELS", help="Test labels, with every object labelled.")],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="The folder for the report.")],
     labels: Annotated[
-        list[Path] | None, typer.Argument(metavar="[LABELS]...", help="Training labels, as for `aog train`.")
+        list[Path] | None, typer.Argument(metavar="LABELS", help="Training labels, as for `aog train`.")
     ] = None,
     partial: Annotated[list[Path] | None, typer.Option(metavar="LABELS", help="As for `aog train`.")] = None,
     partial_test: Annotated[
