@@ -29,6 +29,10 @@ def main(arguments: list[str] | None = None) -> None:
             sys.exit(getattr(import_module(f"{__name__}.{name}"), name)(arguments[1:]))
         from aogdsl.cli.application import app
 
+        if is_whole_process:  # `kill` then ends a command as Ctrl-C does, and leaves no draft of an output behind.
+            import signal
+
+            signal.signal(signal.SIGTERM, signal.default_int_handler)
         warnings.filterwarnings("ignore", module="PIL")  # What is wrong with a picture gets our own message.
         app(arguments, prog_name="aog")
     except (AogError, OSError) as error:
