@@ -6,6 +6,7 @@ from aogdsl.compiler.inherit import Inherited, edge_of, origin
 from aogdsl.compiler.lower_examples import examples_handed_down, own_examples, used_slots
 from aogdsl.ir import Around, Label, Node
 from aogdsl.ir.reach import children_first
+from aogruntime.plan.kinds import scanned_as
 from aogruntime.plan.training import (
     Calibrate,
     FitAlpha,
@@ -40,13 +41,14 @@ def _fits(node: Node, inherited: Inherited) -> Iterator[TrainingStep]:
             node=node.name,
             parts=tuple(Placed(edge_of(node, part), part.rotation) for part in node.parts),
             pairs=tuple((relation.first.name, relation.second.name) for relation in node.relations),
-            tolerance=tolerance,
+            tolerance=min(tolerance, scanned_as(node.alpha_kind).tilt_error),
         )
     if not node.alpha or node.alpha.supplier:
         return
     marked = (slot for slot in used_slots(node, inherited) if slot[1].keypoints or isinstance(node.label, Label))
     if edges := tuple(edge_of(*slot) for slot in marked if not isinstance(slot[0].label, Around)):
-        yield Locate(origin=origin(node), node=node.name, edges=edges, size=node.alpha.size, tolerance=tolerance)
+        shared = {"node": node.name, "edges": edges, "size": node.alpha.size, "tolerance": tolerance}
+        yield Locate(origin=origin(node), by_network=node.alpha.kind == "network", **shared)  # type: ignore[arg-type]
     yield FitAlpha(
         origin=origin(node.alpha),
         node=node.name,

@@ -27,6 +27,7 @@ GAMMA: Signature = {"from": several(reference)}
 AROUND: Signature = {"part": several(reference), "scale": number(0.1, 100), "shift": _POINT}
 ALPHA_KINDS: dict[str, Signature] = {
     "boosted": {"size": _WINDOW, "trees": whole(1, 10_000)},
+    "network": {"size": _WINDOW, "trees": whole(1, 10_000), "patches": whole(1000, 100_000_000)},
     "template": {"size": _WINDOW},
     "active_basis": {"size": _WINDOW, "elements": whole(1, 500), "orientations": whole(4, 32)},
     "external": {"name": string, "category": _category},

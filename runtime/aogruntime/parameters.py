@@ -9,6 +9,7 @@ from aogruntime.plan.terms import PROCESSES, Process
 from aogruntime.poses import Poses
 from aogruntime.scorers import Convention, Mix, Scorer
 from aogruntime.terminals import Terminal
+from aogruntime.terminals.network.network import Network
 from aogruntime.terminals.patch import Patch
 
 ALPHA, PARTS, RELATIONS, GAMMA = range(4)
@@ -25,7 +26,8 @@ class Detector:
     slope: float = 1.0
     offset: float = 0.0
     fine: bool = False
-    """Most of its examples lie in the pyramid's finest octave, which a scan must then not skip."""
+    network: Network | None = None
+    """If there is one, it does all the probing, and `terminal` only scans."""
 
     def log_ratio(self, raw: Floats) -> Floats:
         """How much likelier the score is on the node than on background (eq. 18)."""

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Self, TypeVar
 
+from aogruntime.arrays import Array
 from aogruntime.errors import AogError
 
 Job = TypeVar("Job")
@@ -58,6 +59,11 @@ class Workers:
         for helper in helpers:
             helper.result()
         return [results[number] for number in range(len(jobs))]
+
+    def shares(self, rows: Array, least: int, most: int) -> list[Array]:
+        """`rows` in runs of `least` to `most`, so that each thread has one if there are enough."""
+        length = min(max(-(-len(rows) // self.threads), least), most)
+        return [rows[first : first + length] for first in range(0, len(rows), length)]
 
     def stream(self, work: Callable[[Job], Result], jobs: Iterable[Job]) -> Iterator[Result]:
         """Like `map`, but only a few results wait in memory."""

@@ -12,6 +12,7 @@ from aogruntime.arrays import Floats, Ints, Mask
 from aogruntime.features.patches import Patches
 from aogruntime.features.pyramid import SCALE_STEP, mostly_inside
 from aogruntime.features.sampling import Picture
+from aogruntime.inference import looking
 from aogruntime.parameters import Detector, Placement
 from aogruntime.poses import Poses
 from aogruntime.workers import Workers
@@ -75,15 +76,17 @@ def _plan_search(detector: Detector, covariance: bytes) -> _Search:
 
 
 def probe(picture: Picture, detector: Detector, at: Poses, spread: Placement, workers: Workers) -> tuple[Poses, Floats]:
-    """The best pose near each of `at`, and its raw score.
+    """The best pose near each of `at`, and its log ratio.
 
     Both are means over the few best adjacent windows: a true object scores well in several, and a fluke in one.
     """
+    if detector.network:
+        return looking.look(picture, detector.network, at, spread, workers)
     search = _plan_search(detector, spread.covariance.tobytes())
     found, raw = _best(search, _scores(picture, detector, search, at, workers), detector, at)
     if detector.terminal.smooth and len(rows := np.flatnonzero(detector.log_ratio(raw) > 0)):
         found[rows] = _polish(picture, detector, at[rows], found[rows], spread, workers)
-    return found, raw
+    return found, detector.log_ratio(raw)
 
 
 def _polish(
@@ -120,8 +123,7 @@ def _scores(picture: Picture, detector: Detector, search: _Search, at: Poses, wo
         return detector.terminal.probe(channels, starts, bonus)
 
     frames = at if len(search.views) == 1 else poses.compose(at[:, None], search.views).reshape(-1, 5)
-    length = min(max(math.ceil(len(frames) / workers.threads), _SHORTEST_STRIP), _LONGEST_STRIP)
-    strips = workers.map(run, (frames[first : first + length] for first in range(0, len(frames), length)))
+    strips = workers.map(run, workers.shares(frames, _SHORTEST_STRIP, _LONGEST_STRIP))
     return np.concatenate([np.empty((0, len(bonus))), *strips]).reshape(len(at), search.penalty.size)
 
 

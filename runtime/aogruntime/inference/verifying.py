@@ -49,10 +49,10 @@ def probe(
         overhang = 0.5 if isinstance(at, Proposals) and detector.terminal.smooth else probing.VISIBLE_OVERHANG
         known[:, ALPHA] = visible = probing.is_visible(picture, detector, start, overhang)
         rows = visible & ~unmatched
-        found[rows], raw = probing.probe(
+        found[rows], terms[rows, ALPHA] = probing.probe(
             picture, detector, start[rows], spread or probing.scan_spread(detector), workers
         )
-        terms[rows, ALPHA], terms[visible & unmatched, ALPHA] = detector.log_ratio(raw), MISSING
+        terms[visible & unmatched, ALPHA] = MISSING
     fit = at.spread.penalty(poses.relative(at.expected, found)) if isinstance(at, Places) else np.zeros(len(start))
     clipped = ~mostly_inside(picture, start, aspect, overhang=0.1)
     slack = spread.covariance if spread and not detector else None

@@ -10,13 +10,14 @@ from aogruntime import poses
 from aogruntime.arrays import Floats
 from aogruntime.inference import probing
 from aogruntime.learning.folds import Folded
+from aogruntime.learning.lessons import fit_network
 from aogruntime.learning.logistic import fit_logistic
 from aogruntime.learning.samples import NodeSamples, Sites
 from aogruntime.learning.scenes import Scenes
 from aogruntime.parameters import Detector
 from aogruntime.plan.kinds import KINDS, MANY_EXAMPLES
 from aogruntime.plan.training import FitAlpha
-from aogruntime.terminals import Advance
+from aogruntime.terminals import Advance, Terminal
 from aogruntime.terminals.kinds import trainer
 from aogruntime.terminals.template import fitting as template
 from aogruntime.workers import SERIAL, Workers
@@ -30,6 +31,7 @@ _PROPOSAL_MARGIN = 0.75  # How far a scan reaches from the median of examples to
 _PART_SIDE = 0.6  # Of an object's window. A part holds less detail, and must be seen in small objects.
 _SMALL_EXAMPLES = 0.1  # A window is no larger than the examples, but for this share of them.
 _THRESHOLD_MEGAPIXELS = 2
+_SCOUT_TREES, _PART_SCOUT_TREES = 240, 128
 
 
 class Fitted(NamedTuple):
@@ -38,6 +40,8 @@ class Fitted(NamedTuple):
     """How many it learned from."""
     unseen: dict[int, Detector]
     """By fold, a detector like it that did not learn from that fold."""
+    false_alarms: Sites = Sites.join([])
+    """Those of a network, which its parts should learn to refute."""
 
 
 def kind_for(step: FitAlpha, scenes: Scenes) -> str:
@@ -62,19 +66,42 @@ def window_for(step: FitAlpha, aspect: float, scenes: Scenes, widths: Sequence[f
 
 
 def fit_alpha(
-    step: FitAlpha, aspect: float, scenes: Scenes, random: np.random.Generator, workers: Workers, advance: Advance
+    step: FitAlpha,
+    aspect: float,
+    scenes: Scenes,
+    random: np.random.Generator,
+    workers: Workers,
+    advance: Advance,
+    lures: Sequence[Sites] = (),
 ) -> Fitted:
+    """`lures` are where the node's parents expect it in their own false alarms."""
     kind, window = kind_for(step, scenes), window_for(step, aspect, scenes)
     if KINDS[kind].folded:
         # Prints would only blur a linear filter.
         samples = NodeSamples(step, window, scenes.unaltered(), random, workers, hold_back=False)
         return _fit_by_folds(Folded(samples), advance, step.options)
     samples = NodeSamples(step, window, scenes, random, workers)
-    terminal, threshold = trainer(kind)(samples, advance, **step.options)
+    if kind != "network":
+        detector = _calibrated(samples, *trainer(kind)(samples, advance, **step.options))
+        return Fitted(detector, samples.examples, {0: detector})
+    trees = step.options.get("trees", _PART_SCOUT_TREES if step.is_part else _SCOUT_TREES)
+    scout = _calibrated(samples, *trainer("boosted")(samples, lambda done: advance(0.3 * done), trees=trees))
+    samples = NodeSamples(step, window, scenes, random, workers, smallest=probing.SMALLEST_VISIBLE)
+    network, false_alarms = fit_network(
+        samples,
+        scout.terminal,
+        samples.background_among(Sites.join(list(lures))),
+        lambda done: advance(0.3 + 0.7 * done),
+        step.options.get("patches"),
+    )
+    detector = attrs.evolve(scout, network=network)
+    return Fitted(detector, samples.examples, {0: detector}, false_alarms)
+
+
+def _calibrated(samples: NodeSamples, terminal: Terminal, threshold: float) -> Detector:
     on = _probed(samples, samples.draw(True, _PROBES), [Detector(terminal, 0.0)])
     off_node = _probed(samples, samples.background(_PROBES, held_back=True), [Detector(terminal, 0.0)])
-    detector = Detector(terminal, threshold, *_log_ratio(on, off_node))
-    return Fitted(detector, samples.examples, {0: detector})
+    return Detector(terminal, threshold, *_log_ratio(on, off_node))
 
 
 def _fit_by_folds(folded: Folded, advance: Advance, options: dict[str, int]) -> Fitted:
@@ -102,7 +129,8 @@ def _probed(samples: NodeSamples, sites: Sites, detectors: Sequence[Detector]) -
     def in_scene(index: int) -> Floats:
         scene = samples.scenes.all[index]
         at, detector = sites.poses[sites.scenes == index], detectors[scene.fold % len(detectors)]
-        return probing.probe(samples.scenes.picture(scene), detector, at, spread, SERIAL)[1]
+        ratios = probing.probe(samples.scenes.picture(scene), detector, at, spread, SERIAL)[1]
+        return (ratios - detector.offset) / detector.slope
 
     return np.concatenate(samples.workers.map(in_scene, np.unique(sites.scenes).tolist()))
 

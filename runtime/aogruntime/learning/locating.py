@@ -17,7 +17,7 @@ from aogruntime.poses import Poses
 from aogruntime.terminals import Advance
 from aogruntime.workers import SERIAL, Workers
 
-_QUICK = {"boosted": {"trees": 80}, "template": {"rounds": 0}}
+_QUICK = {"boosted": {"trees": 80}, "template": {"rounds": 0}, "network": {"trees": 40, "patches": 120_000}}
 _TRUSTED_SHARE = 0.6  # In the rest, the part may well be hidden or turned away.
 _FEWEST_WORTH_IT = 0.2  # Of the number of labelled examples.
 _SETTLING_ROUNDS = 2
@@ -96,7 +96,7 @@ class Locator:
     def _quick(self, step: Locate | Settle, widths: Sequence[float] = ()) -> Fitted:
         """Its window also suits places of these `widths`."""
         quick = FitAlpha(
-            kind="template" if isinstance(step, Settle) else None,
+            kind="template" if isinstance(step, Settle) else "network" if step.by_network else None,
             options={},
             is_part=True,
             size=step.size,
@@ -111,6 +111,6 @@ class Locator:
     def _search(self, scene: Scene, fitted: Fitted, expected: Poses, spread: Placement) -> tuple[Poses, Floats]:
         # A detector would find its own examples just where they already are.
         picture, detector = self.scenes.picture(scene), fitted.unseen.get(scene.fold, fitted.detector)
-        found, raw = probing.probe(picture, detector, expected, spread, SERIAL)
-        gains = detector.log_ratio(raw) + spread.penalty(poses.relative(expected, found))
+        found, scores = probing.probe(picture, detector, expected, spread, SERIAL)
+        gains = scores + spread.penalty(poses.relative(expected, found))
         return found, np.where(probing.is_visible(picture, detector, expected), gains, -np.inf)

@@ -6,7 +6,7 @@ import numpy as np
 from attrs import frozen
 
 from aogruntime import poses
-from aogruntime.arrays import Bytes, Floats, Ints
+from aogruntime.arrays import Bytes, Floats, Ints, Mask
 from aogruntime.errors import LabelError
 from aogruntime.features import Features
 from aogruntime.features.gradients import EDGES, SHADING, Gradients
@@ -26,6 +26,7 @@ from aogruntime.terminals import Terminal
 from aogruntime.workers import Workers
 
 _SMALLEST_EXAMPLE = 0.75  # Of the window. Smaller ones are left to gamma (sec. 4.1).
+_OWN_TILT = np.radians(10)  # What an example that is taken as upright may have already.
 _SMALLEST_PRINT = 20
 _STRIP = 256
 _WINDOWS_IN_A_SCENE = 3
@@ -33,6 +34,7 @@ _MINED_MEGAPIXELS = 260
 _THRESHOLD_MEGAPIXELS = 25
 _OBJECT_ALARMS = 40  # False proposals in a megapixel. Each costs a probe of every node in the parse.
 _PART_ALARMS = 200
+_SCOUT_ALARMS = 300  # Each costs one look by a network.
 _ASYMMETRY = 0.15
 _DOUBT = 1.0  # Few examples may look lopsided by chance, and have the most to gain from their mirror images.
 
@@ -70,9 +72,13 @@ class NodeSamples:
         random: np.random.Generator,
         workers: Workers,
         hold_back: bool = True,
+        smallest: float = _SMALLEST_EXAMPLE,
     ) -> None:
+        # A part is probed even when small, and its detector must know how it then looks.
+        self._least_width = (SMALLEST_VISIBLE if step.is_part else smallest) * window[0]
         self.step, self.window, self.scenes, self.random, self.workers = step, window, scenes, random, workers
         self.aspect, self.is_part = window[1] / window[0], step.is_part
+        self.is_scout = step.kind == "network"
         self._held = [hold_back and scene.held_back for scene in scenes]
         self._train, self._held_back = self._isolated(False), self._isolated(True)
         self.examples = len(self._train[0])
@@ -85,22 +91,21 @@ class NodeSamples:
         self._unseen_backdrops = [index for index in complete if self._held[index]] or complete
         self.symmetric = self._looks_symmetric()
 
-    def _isolated(self, held_back: bool) -> tuple[Sites, Floats]:
-        """The examples that alpha alone should find, and how far each may be tilted at random."""
+    def _isolated(self, held_back: bool) -> tuple[Sites, Mask]:
+        """The examples that alpha alone should find, and whether the angle of each is known."""
         found = [
             (index, example)
             for index, scene in enumerate(self.scenes)
             if self._held[index] == held_back
             for example in scene.examples.get(self.step.node, ())
         ]
-        # A part is probed even when small, and its detector must know how it then looks.
-        least = (SMALLEST_VISIBLE if self.is_part else _SMALLEST_EXAMPLE) * self.window[0]
-        large = [pair for pair in found if pair[1].pose[poses.WIDTH] >= least]
-        clear = [pair for pair in large if not pair[1].occluded]
+        large = [pair for pair in found if pair[1].pose[poses.WIDTH] >= self._least_width]
+        # A network has room to learn hidden objects as well. They only confuse the other kinds.
+        clear = [pair for pair in large if not pair[1].occluded or (self.is_scout and not self.is_part)]
         found = next((group for group in (clear, large) if 5 * len(group) >= len(found)), found)
         found = [pair for pair in found if self._shows(*pair)]
         sites = Sites(np.array([index for index, _ in found], int), poses.stack([e.pose for _, e in found]))
-        return sites, np.radians([self.step.tolerance * (1 if example.aligned else 0.5) for _, example in found])
+        return sites, np.array([example.aligned for _, example in found], bool)
 
     def _shows(self, index: int, example: Example) -> bool:
         """A print may leave next to nothing of a small or faint example."""
@@ -120,8 +125,8 @@ class NodeSamples:
         pattern = ((mean - mean.mean(axis=(1, 2), keepdims=True)) ** 2).sum()
         return bool(asymmetry < _ASYMMETRY * pattern)
 
-    def windows(self, features: Features, sites: Sites, vary: bool = False) -> Bytes:
-        patches = Patches(features, self.window)
+    def windows(self, features: Features, sites: Sites, vary: bool = False, size: tuple[int, int] | None = None) -> Bytes:
+        patches = Patches(features, size or self.window)
         order = np.argsort(sites.scenes, kind="stable")
 
         def cut(job: tuple[Ints, int]) -> Bytes:
@@ -143,14 +148,20 @@ class NodeSamples:
     def _scene(self, sites: Sites, row: int) -> Scene:
         return self.scenes.all[sites.scenes[row]]
 
-    def draw(self, held_back: bool, count: int, vary: bool = True) -> Sites:
-        """Every example about equally often."""
-        sites, tilts = self._held_back if held_back else self._train
+    def draw_exactly(self, count: int, held_back: bool = False) -> tuple[Sites, Mask]:
+        """Every example about equally often, and whether its angle is known."""
+        sites, aligned = self._held_back if held_back else self._train
         rows = np.resize(self.random.permutation(len(sites)), count)
         at = sites.poses[rows]
         if self.symmetric:
             at[:, poses.HAND] *= self.random.choice((-1, 1), count)
-        return Sites(sites.scenes[rows], jitter(at, 2 / self.window[0], tilts[rows], self.random) if vary else at)
+        return Sites(sites.scenes[rows], at), aligned[rows]
+
+    def draw(self, held_back: bool, count: int, vary: bool = True) -> Sites:
+        sites, aligned = self.draw_exactly(count, held_back)
+        tolerance = np.radians(self.step.tolerance)
+        tilts = np.where(aligned, tolerance, max(tolerance / 2, tolerance - _OWN_TILT))
+        return Sites(sites.scenes, jitter(sites.poses, 2 / self.window[0], tilts, self.random)) if vary else sites
 
     def positives(self, features: Features, count: int, vary: bool = True) -> Bytes:
         return self.windows(features, self.draw(False, count, vary), vary)
@@ -202,8 +213,10 @@ class NodeSamples:
         return self._missed(self.draw(False, count), poses.make(x, y * self.aspect, scale), 0.3)
 
     def _missed(self, sites: Sites, moves: Poses, most_overlap: float) -> Sites:
-        moved = Sites(sites.scenes, poses.compose(sites.poses, moves))
-        wrong = np.ones(len(sites), bool)
+        return self.background_among(Sites(sites.scenes, poses.compose(sites.poses, moves)), most_overlap)
+
+    def background_among(self, moved: Sites, most_overlap: float = 0.3) -> Sites:
+        wrong = np.ones(len(moved), bool)
         for index in np.unique(moved.scenes):  # Beside one part there may be another of its kind.
             rows = np.flatnonzero(moved.scenes == index)
             wrong[rows] = mining.is_background(
@@ -245,7 +258,7 @@ class NodeSamples:
             return peaks.poses, peaks.scores
 
         scores = np.sort(np.concatenate([scores for _, scores in self._search(false_alarms, chosen)]))[::-1]
-        rate = _PART_ALARMS if self.is_part else _OBJECT_ALARMS
+        rate = _PART_ALARMS if self.is_part else _SCOUT_ALARMS if self.is_scout else _OBJECT_ALARMS
         allowed = int(rate * sum(self.scenes.all[index].megapixels for index in chosen))
         return float(scores[allowed]) if allowed < len(scores) else lowest
 

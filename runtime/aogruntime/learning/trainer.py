@@ -8,6 +8,7 @@ from typing import assert_never
 
 import numpy as np
 
+from aogruntime import poses
 from aogruntime.external import Sources
 from aogruntime.labels import LabelSet
 from aogruntime.learning import calibration
@@ -20,6 +21,7 @@ from aogruntime.learning.isolation import isolate
 from aogruntime.learning.locating import Locator
 from aogruntime.learning.presuming import presume_background
 from aogruntime.learning.relations import fit_relations, fit_switch, mean_keypoints
+from aogruntime.learning.samples import Sites
 from aogruntime.learning.scenes import Example, Scenes, gather_scenes, supply
 from aogruntime.learning.tilts import turn
 from aogruntime.learning.trials import Trials
@@ -87,6 +89,7 @@ class Trainer:
         self.plan, self.scenes, self.record, self.workers, self.progress = plan, scenes, record, workers, progress
         self.seed, self.parameters = record.seed, Parameters()
         self.unseen: dict[str, dict[int, Detector]] = {}
+        self.false_alarms: dict[str, Sites] = {}
         self.geometric = GeometricTrainer(plan, scenes, self.parameters, record, workers, progress)
 
     def run(self) -> None:
@@ -174,14 +177,24 @@ class Trainer:
 
         self._ensure_background()
         advance(0)
-        self.parameters.detectors[step.node], self.record.examples[step.node], self.unseen[step.node] = fit_alpha(
+        node, placements = step.node, self.parameters.placements
+        lures = [
+            Sites(alarms.scenes, poses.compose(alarms.poses, placements[part.edge.key].mean))
+            for fit in self.plan.training
+            if isinstance(fit, FitRelations) and (alarms := self.false_alarms.get(fit.node))
+            for part in fit.parts
+            if part.edge.node == node
+        ]
+        fitted = fit_alpha(
             step,
             self.parameters.aspects[step.node],
             self.varied,
             self._random(step),
             self.workers,
             lambda x: advance(0.95 * x),
+            lures,
         )
+        self.parameters.detectors[node], self.record.examples[node], self.unseen[node], self.false_alarms[node] = fitted
         advance(1)
 
     def _calibrate(self, step: Calibrate) -> None:

@@ -49,6 +49,19 @@ def covered(gray: Bytes, boxes: Floats, seed: int) -> Bytes:
     return result
 
 
+def hide_pieces(patches: Bytes, others: Bytes, random: np.random.Generator) -> Bytes:
+    """The (n, height, width) patches, each with an ellipse or a rounded box of another over up to half of it."""
+    x, y, wide, tall, shape, gain = random.random((6, len(patches), 1, 1), np.float32)
+    down, across = (np.linspace(0, 1, side, dtype=np.float32) for side in patches.shape[1:])
+    wide, tall = 0.15 + 0.35 * wide, 0.15 + 0.35 * tall * (1 - 0.7 * wide)
+    # Centres keep away from the middle, or nothing would be left to see.
+    x, y = (0.5 + 0.5 * np.sign(each - 0.5) * np.abs(2 * each - 1) ** np.float32(0.7) for each in (x, y))
+    power = np.where(shape < 0.5, np.float32(2), np.float32(6))
+    inside = np.abs((across - x) / wide) ** power + np.abs((down[:, None] - y) / tall) ** power < 1
+    mean = others.mean(axis=(1, 2), keepdims=True, dtype=np.float32)
+    return np.where(inside, (mean + gain * (others - mean)).astype(np.uint8), patches)
+
+
 def plain_strip(size: tuple[int, int], patches: int, random: np.random.Generator) -> Bytes:
     """Patches that are blank or hold one straight edge. Photos have few, so trees would only guess at them."""
     y, x = np.mgrid[: size[1], : size[0]][:, :, None] - np.array(size[::-1])[:, None, None, None] / 2

@@ -16,6 +16,8 @@ class Kind:
     """The window's sides are multiples of this."""
     folded: bool = False
     """It learns from every image, and is calibrated by folds."""
+    tilt_error: float = math.inf
+    """The degrees to which a probe finds the tilt, if it does."""
 
     def views(self, degrees: float) -> int:
         """How many scanned angles cover a range of so many degrees."""
@@ -32,6 +34,7 @@ MANY_EXAMPLES = 1500
 
 KINDS = {
     "boosted": Kind("gradients", sweep=45, side=26),
+    "network": Kind("gradients", sweep=72, side=26, tilt_error=10),
     "template": Kind("gradients", sweep=30, side=56, cell=4, folded=True),
     "active_basis": Kind("gabor", sweep=22.5, side=48),
 }

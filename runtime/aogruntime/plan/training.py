@@ -126,6 +126,7 @@ class Locate(Step):
     edges: tuple[Edge, ...]
     size: tuple[int, ...] | None
     tolerance: float
+    by_network: bool = False
 
 
 @frozen(kw_only=True)
