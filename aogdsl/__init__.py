@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from aogdsl.studying import study as study
     from aogdsl.syntax.formatter import format_text as format_text
     from aogdsl.training import train as train
+    from aogdsl.tuning import tune as tune
     from aogruntime.drawing.figures import sketch as sketch
     from aogruntime.drawing.parses import draw as draw
     from aogruntime.drawing.svg import Drawing as Drawing
@@ -40,7 +41,9 @@ if TYPE_CHECKING:
     from aogruntime.labels import LabelSet as LabelSet
     from aogruntime.labels.reading import read_labels as read_labels
     from aogruntime.model import Model as Model
+    from aogruntime.model import parse_with as parse_with
     from aogruntime.plan import Plan as Plan
+    from aogruntime.profiling import Profile as Profile
     from aogruntime.sampling import Sample as Sample
     from aogruntime.study.design import Design as Design
 
@@ -59,6 +62,7 @@ _HOMES = {
     "aogdsl.studying": ["study"],
     "aogdsl.syntax.formatter": ["format_text"],
     "aogdsl.training": ["train"],
+    "aogdsl.tuning": ["tune"],
     "aogruntime.drawing.figures": ["sketch"],
     "aogruntime.drawing.parses": ["draw"],
     "aogruntime.drawing.svg": ["Drawing"],
@@ -67,8 +71,9 @@ _HOMES = {
     "aogruntime.graphs": ["Evidence", "Parse", "State"],
     "aogruntime.labels": ["LabelSet"],
     "aogruntime.labels.reading": ["read_labels"],
-    "aogruntime.model": ["Model"],
+    "aogruntime.model": ["Model", "parse_with"],
     "aogruntime.plan": ["Plan"],
+    "aogruntime.profiling": ["Profile"],
     "aogruntime.sampling": ["Sample"],
     "aogruntime.study.design": ["Design"],
 }

@@ -40,7 +40,7 @@ def test_a_placement_is_a_gaussian():
 def test_a_shift_costs_the_same_from_part_and_from_parent(mean):
     placement, shift = Placement(mean, np.diag([0.04, 0.01, 1, 1])), poses.make(0.1, 0.3)
     parent_shift = poses.compose(poses.compose(mean, shift), poses.invert(mean))
-    assert placement.inverse().penalty(parent_shift) == pytest.approx(placement.penalty(shift))
+    assert placement.inverse.penalty(parent_shift) == pytest.approx(placement.penalty(shift))
 
 
 def test_seen_parts_pull_their_parent_and_hidden_ones_do_not():

@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from aogdsl.cli.common import GrammarArgument, OutputOption, refuse_to_overwrite, results
+from aogdsl.cli.common import OutputOption, refuse_to_overwrite, results
+from aogdsl.cli.subject import open_subject
 
 
 class Stage(StrEnum):
@@ -20,20 +21,29 @@ class Format(StrEnum):
 
 
 def compile(
-    grammar: GrammarArgument,
+    subject: Annotated[
+        str, typer.Argument(metavar="GRAMMAR|MODEL", help="A .aog file, a model file, or a shipped name.")
+    ],
     stage: Annotated[Stage | None, typer.Option(show_default="both", help="Which plan to print.")] = None,
     format: Annotated[Format, typer.Option(help="How to print it.")] = Format.text,
     naive: Annotated[bool, typer.Option("--naive", help="Scan everything, and share and prune nothing.")] = False,
+    tuned: Annotated[bool, typer.Option("--tuned", help="Take a shipped name for its model, not its grammar.")] = False,
     output: OutputOption = None,
 ) -> None:
-    """Print a grammar's plans for training and for parsing."""
+    """Print the plans for training and for parsing. Those of a model are scheduled, and come with the reasons."""
     from aogdsl import compiler
     from aogdsl.compiler import printer
-    from aogdsl.ir.loading import load
+    from aogdsl.ir import Grammar
+    from aogruntime.errors import AogError
 
-    loaded = load(grammar)
-    refuse_to_overwrite(output, (source.path for source in loaded.sources))
+    loaded, files = open_subject(subject, as_grammar=not tuned)
+    refuse_to_overwrite(output, files)
+    if not isinstance(loaded, Grammar) and naive:
+        raise AogError(f"{subject}: `--naive` needs a grammar, and this is a model")
+    if isinstance(loaded, Grammar) and tuned:
+        raise AogError(f"{subject}: `--tuned` needs a model, and this is a grammar; `aog train` makes one")
+    plan = compiler.compile(loaded, naive) if isinstance(loaded, Grammar) else loaded.plan
     render = {Format.text: printer.as_text, Format.json: printer.as_json, Format.dot: printer.as_dot}[format]
-    text = render(compiler.compile(loaded, naive), stage.value if stage else None)
+    text = render(plan, stage.value if stage else None)
     with results(output) as write:
         write(text)

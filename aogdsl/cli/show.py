@@ -33,6 +33,8 @@ def show(
             pictures.show(loaded).save(output)
         print(f"{loaded.plan.name}: finds {', '.join(loaded.finds)}. Trained with seed {loaded.record.seed}.")
         print(str(loaded.record) or "It was given no data.")
+        if loaded.plan.schedule:
+            print(f"\n{loaded.plan.schedule}")
     for problem in errors:
         say(f"{problem}\n")
     say(f"Drew {output}")

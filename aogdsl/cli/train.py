@@ -15,17 +15,22 @@ from aogdsl.cli.common import (
     say,
 )
 
+ModelOption = Annotated[Path, typer.Option("--output", "-o", help="The model file to write.")]
+LabelsArgument = Annotated[
+    list[Path] | None, typer.Argument(metavar="[LABELS]...", help="Labels in which every object is labelled.")
+]
+PartialOption = Annotated[
+    list[Path] | None, typer.Option(help="Labels in which objects may be unlabelled. They give no negatives.")
+]
+BackgroundOption = Annotated[Path | None, typer.Option(help="A folder of pictures without the object.")]
+
 
 def train(
     grammar: GrammarArgument,
-    output: Annotated[Path, typer.Option("--output", "-o", help="The model file to write.")],
-    labels: Annotated[
-        list[Path] | None, typer.Argument(metavar="[LABELS]...", help="Labels in which every object is labelled.")
-    ] = None,
-    partial: Annotated[
-        list[Path] | None, typer.Option(help="Labels in which objects may be unlabelled. They give no negatives.")
-    ] = None,
-    background: Annotated[Path | None, typer.Option(help="A folder of pictures without the object.")] = None,
+    output: ModelOption,
+    labels: LabelsArgument = None,
+    partial: PartialOption = None,
+    background: BackgroundOption = None,
     seed: Annotated[int, typer.Option(min=0, help="The same seed and data give the same model.")] = 0,
     external: ExternalOption = None,
     threads: ThreadsOption = None,
@@ -52,4 +57,6 @@ def train(
         )
         archive.write(file, model)
     print(model.record)
+    if model.plan.schedule:
+        print(f"\n{model.plan.schedule.summary}")
     say(f"Wrote {output}")

@@ -1,6 +1,7 @@
 """The naive inference plan. For each node to be found: every process proposes, then all of them verify."""
 
 import functools
+import math
 from typing import Any
 
 from aogdsl.compiler.inherit import Inherited, edge_of, origin, scan_angles, turned
@@ -45,14 +46,8 @@ class _Lowering:
             boxes = self.emit(ops.Supply, node.alpha, node=name, name=source, category=category, mirrored=mirrored)
             sources.append(Source("alpha", boxes))
         elif node.alpha:
-            scans = []
-            for angle in scan_angles(node, span):
-                pyramid = self.emit(ops.Pyramid, node.alpha, angle=angle, mirrored=mirrored)
-                channels = self.emit(
-                    ops.Channels, node.alpha, pyramid=pyramid, kind=scanned_as(node.alpha_kind).channels
-                )
-                scans.append(self.emit(ops.Scan, node.alpha, node=name, channels=channels))
-            sources.append(Source("alpha", self.emit(ops.Suppress, node.alpha, node=name, tables=tuple(scans))))
+            scans = tuple(self._scan(node, node.alpha, angle, mirrored) for angle in scan_angles(node, span))
+            sources.append(Source("alpha", self.emit(ops.Suppress, node.alpha, node=name, tables=scans)))
         if node.beta and (voters := self.reach.voters(node, without)):
             slots = tuple(Slot(edge_of(node, part), self._candidates(part, span, mirrored)) for part in voters)
             pairs = _pairs(node, slots)
@@ -63,6 +58,15 @@ class _Lowering:
             below = self.from_below(case.node.name, own_span, mirrored != case.mirror, None)
             sources += [Source(each.process, each.table, each.mirrored != case.mirror) for each in below]
         return tuple(sources)
+
+    def _scan(self, node: Node, place: Located, angle: float, mirrored: bool) -> Ref:
+        kind = scanned_as(node.alpha_kind)
+        quarters = math.ceil(angle / 90 - 0.5) if kind.turns else 0
+        rest = round(angle - 90 * quarters, 6) + 0.0  # Never -0.0.
+        pyramid = self.emit(ops.Pyramid, place, angle=rest, mirrored=mirrored and not kind.turns)
+        channels = self.emit(ops.Channels, place, pyramid=pyramid, kind=kind.channels)
+        turn = {"quarters": quarters % 4, "mirrored": mirrored and kind.turns}
+        return self.emit(ops.Scan, place, node=node.name, channels=channels, **turn)
 
     def _candidates(self, part: Part, span: Degrees, mirrored: bool) -> Ref:
         """The proposals for one slot of a parent that lies at these angles."""
@@ -139,9 +143,11 @@ class _Lowering:
 
     def surround(self, node: Node, own: Ref, reported: bool = False) -> Ref:
         """Add the node's context: a parent passes down its own alpha, the siblings' evidence and its own context."""
-        parents = []
+        parents, last = [], self.steps[int(own[1:])]
+        # A network finds the pose without the parts' help, so the context need not wait for them.
+        at = last.own if isinstance(last, ops.Bind) and node.alpha_kind == "network" else own
         for parent, part in self._parents(node):
-            place = self.emit(ops.Place, part, edge=edge_of(parent, part), at=own, upward=True)
+            place = self.emit(ops.Place, part, edge=edge_of(parent, part), at=at, upward=True)
             parents.append(self.surround(parent, self.verify(parent, place, without=part.slot)))
         if not parents or not node.gamma:
             return own

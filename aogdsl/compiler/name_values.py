@@ -16,6 +16,7 @@ _HOLDS = {
     ops.Vote: "votes",
     ops.Merge: "proposals",
     ops.Probe: "probe",
+    ops.Prune: "standing",
     ops.Bind: "bound",
     ops.Choose: "chosen",
     ops.Surround: "in_context",

@@ -1,4 +1,4 @@
-"""Exact: finish all scans of one view before starting the next, so that only one view's channels are in memory."""
+"""Exact: put the scans first, grouped by the channels that they share, as they are run."""
 
 import attrs
 

@@ -11,6 +11,7 @@ from aogruntime.plan import inference as ops
 from aogruntime.plan.inference import InferenceStep, Operator
 from aogruntime.plan.joins import Pattern
 from aogruntime.plan.measures import Constant, Measure, Read, show
+from aogruntime.plan.schedule import LEVELS
 from aogruntime.plan.terms import Branch, Edge, Step
 from aogruntime.plan.training import Placed, Taught
 
@@ -33,6 +34,8 @@ def _stages(plan: Plan, stage: Stage | None) -> dict[str, tuple[Step, ...]]:
 
 def as_text(plan: Plan, stage: Stage | None = None) -> str:
     lines = [f"# plan {plan.name}", f"# passes: {', '.join(plan.passes)}"]
+    if plan.schedule and stage != "train":
+        lines += ["#", *(f"# {line}" for line in str(plan.schedule).splitlines())]
     for name, steps in _stages(plan, stage).items():
         lines += ["", f"{name}:"]
         width = max((len(step.out) for step in steps if isinstance(step, Operator)), default=0)
@@ -87,7 +90,9 @@ def _arguments(item: Any) -> list[str]:
             or value in (field.default, (), {})
         ):
             continue
-        if field.name == "node" or value is True:
+        if field.name == "skipped":
+            arguments.append(f"skipped levels={value[0]}..{value[1] - 1 if value[1] < LEVELS else ''}")
+        elif field.name == "node" or value is True:
             arguments.append(field.name if value is True else value)
         else:
             arguments.append(f"{field.name}={_show(value)}{'deg' if field.name in _DEGREES else ''}")

@@ -3,7 +3,7 @@
 import functools
 import math
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -23,11 +23,14 @@ from aogruntime.inference.geometric import assembly as geometric
 from aogruntime.inference.geometric.competing import Winners, compete
 from aogruntime.inference.geometric.inspecting import Candidates
 from aogruntime.inference.pursuit import pursue
+from aogruntime.inference.scanning import scan
 from aogruntime.inference.sizes import smallest_object
+from aogruntime.inference.tables import Parses
 from aogruntime.parameters import Parameters, processes_key
 from aogruntime.plan import Plan
 from aogruntime.plan.inference import finds, processes_of
 from aogruntime.plan.terms import PROCESSES, Process
+from aogruntime.profiling import Profile, timed
 from aogruntime.record import Record
 from aogruntime.scorers import Mix
 from aogruntime.validation import validate
@@ -79,6 +82,7 @@ class Model:
         only: str | Iterable[str] | None = None,
         min_size: float | None = None,
         external: Mapping[str, Function | Iterable[Item]] | None = None,
+        profile: Profile | None = None,
     ) -> list[Parse]:
         """The objects in a picture, the most probable first.
 
@@ -91,24 +95,29 @@ class Model:
                 below, the picture is enlarged.
             external: For each name in an `alpha external`, this picture's items as in COCO results, or a function
                 that gives them for an RGB array.
+            profile: It is told the time of each step.
         """
-        processes = self.check_settings(threshold, only, min_size)
-        check_names(self.plan.inference, external or ())
-        supplied = {name: hypotheses(name, source, image) for name, source in (external or {}).items()}
-        executor = _executor(self, processes, min_size)
-        picture = Picture(load_gray(image))
-        if picture.width * picture.height > MAX_PIXELS * executor.first_step**2:
-            raise ImageError(f"finding objects of {min_size:g} px would enlarge the picture past {MAX_PIXELS:,} pixels")
-        with Workers(threads) as workers:
-            tables, figures = executor.candidates(picture, workers, supplied)
-        objects = []
+        return parse_with((self,), image, threshold, threads, only, min_size, external, profile)[0]
+
+    def _objects(
+        self,
+        candidates: tuple[dict[str, Parses], list[Candidates]],
+        processes: frozenset[Process],
+        threshold: float,
+        least_width: float,
+        profile: Profile | None,
+    ) -> list[Parse]:
+        (tables, figures), objects = candidates, []
         for node, table in tables.items():
-            wide_enough = table.poses[:, poses.WIDTH] >= _SIZE_SLACK * (min_size or 0)
-            accepted = pursue(table, self.parameters.weights[node][processes_key(processes)], wide_enough)
-            objects += assemble(
-                table, accepted[_reach(accepted.evidence, threshold)], self.parameters, self.plan.labels
-            )
-        objects += self._geometric_objects(figures, processes, threshold, _SIZE_SLACK * (min_size or 0))
+            with timed(profile, "(pursuit)"):
+                eligible = (table.poses[:, poses.WIDTH] >= least_width) & (table.found_by > 0)
+                accepted = pursue(table, self.parameters.weights[node][processes_key(processes)], eligible)
+            with timed(profile, "(parse graphs)"):
+                likely = accepted[_reach(accepted.evidence, threshold)]
+                objects += assemble(table, likely, self.parameters, self.plan.labels)
+        if figures:
+            with timed(profile, "(pursuit and parse graphs)"):
+                objects += self._geometric_objects(figures, processes, threshold, least_width)
         return sorted(objects, key=lambda found: -found.score)
 
     def _geometric_objects(
@@ -144,6 +153,40 @@ class Model:
                 f"{' or '.join(names) or 'no process'} cannot propose {' or '.join(self.finds)} in this grammar"
             )
         return processes
+
+
+def parse_with(
+    models: Sequence[Model],
+    image: ImageSource,
+    threshold: float = 0.5,
+    threads: int | None = 1,
+    only: str | Iterable[str] | None = None,
+    min_size: float | None = None,
+    external: Mapping[str, Function | Iterable[Item]] | None = None,
+    profile: Profile | None = None,
+) -> list[list[Parse]]:
+    """What `Model.parse` gives for each model. The picture is read once, and they share its pyramids and channels."""
+    only = only if only is None or isinstance(only, str) else tuple(only)
+    settings = [model.check_settings(threshold, only, min_size) for model in models]
+    check_names(tuple(step for model in models for step in model.plan.inference), external or ())
+    supplied = {name: hypotheses(name, source, image) for name, source in (external or {}).items()}
+    executors = [_executor(model, processes, min_size) for model, processes in zip(models, settings, strict=True)]
+    with timed(profile, "(picture)"):
+        picture = Picture(load_gray(image))
+    if any(picture.width * picture.height > MAX_PIXELS * executor.first_step**2 for executor in executors):
+        raise ImageError(f"finding objects of {min_size:g} px would enlarge the picture past {MAX_PIXELS:,} pixels")
+    if profile:
+        profile.add_picture(picture.megapixels)
+    results = []
+    with Workers(threads) as workers:
+        scans = iter(scan(picture, [each for one in executors for each in one.scanners.values()], workers, profile))
+        for model, processes, executor in zip(models, settings, executors, strict=True):
+            values = executor.run(
+                picture, workers, dict(zip(executor.scanners, scans, strict=False)), supplied, profile
+            )
+            least_width = _SIZE_SLACK * (min_size or 0)
+            results.append(model._objects(executor.candidates(values), processes, threshold, least_width, profile))
+    return results
 
 
 def _reach(evidence: Floats, threshold: float) -> Mask:

@@ -1,5 +1,7 @@
 """What training learns. Everything is keyed by node or edge, not by step, so any plan of the grammar can use it."""
 
+import functools
+
 import numpy as np
 from attrs import Factory, frozen
 
@@ -25,9 +27,13 @@ class Detector:
     """The raw score from which a scan proposes."""
     slope: float = 1.0
     offset: float = 0.0
-    fine: bool = False
     network: Network | None = None
     """If there is one, it does all the probing, and `terminal` only scans."""
+
+    @property
+    def bears_hiding(self) -> bool:
+        """Its score is to be believed when some of the node is covered or outside the picture."""
+        return self.terminal.smooth or self.network is not None
 
     def log_ratio(self, raw: Floats) -> Floats:
         """How much likelier the score is on the node than on background (eq. 18)."""
@@ -50,16 +56,21 @@ class Placement:
         if np.linalg.eigvalsh(self.covariance).min() <= 0:
             raise ValueError("a placement's covariance is not positive")
 
-    @property
+    @functools.cached_property
     def deviations(self) -> Floats:
         return np.sqrt(self.covariance.diagonal())
+
+    @functools.cached_property
+    def _precision(self) -> Floats:
+        return np.linalg.inv(self.covariance)
 
     def penalty(self, offsets: Poses) -> Floats:
         """The log density of poses, given in the mean's frame, less that at the mean (eq. 43)."""
         errors = as_errors(offsets)
-        penalty: Floats = -0.5 * (errors @ np.linalg.inv(self.covariance) * errors).sum(axis=-1)
+        penalty: Floats = -0.5 * (errors @ self._precision * errors).sum(axis=-1)
         return penalty
 
+    @functools.cached_property
     def inverse(self) -> "Placement":
         """The frame as seen from the pose."""
         return Placement(poses.invert(self.mean), seen_from(poses.invert(self.mean), self.covariance))
@@ -104,11 +115,15 @@ class Weights:
 
 def interpolation(log_widths: Floats, widths: Floats) -> Floats:
     """(widths, sizes): how much each tabulated size counts for each width."""
-    return np.stack([np.interp(np.log(widths), log_widths, row) for row in np.eye(len(log_widths))], axis=-1)
+    sizes = np.arange(len(log_widths))
+    return np.maximum(1 - np.abs(np.interp(np.log(widths), log_widths, sizes)[:, None] - sizes), 0)
 
 
 def processes_key(processes: frozenset[Process]) -> str:
     return "+".join(process for process in PROCESSES if process in processes)
+
+
+ALL_PROCESSES = processes_key(frozenset(PROCESSES))
 
 
 @frozen(eq=False)

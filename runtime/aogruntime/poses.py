@@ -5,10 +5,14 @@ and else 1. Pixel i covers [i, i + 1). A pose is also a frame: inside it, length
 Every function broadcasts over leading axes.
 """
 
+import math
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from aogruntime.arrays import Floats
+from aogruntime.kernels import nan_safe_kernel
 
 X, Y, WIDTH, ANGLE, HAND = range(5)
 Poses = Floats
@@ -16,8 +20,7 @@ Poses = Floats
 
 def make(x: ArrayLike, y: ArrayLike, width: ArrayLike = 1.0, angle: ArrayLike = 0.0, hand: ArrayLike = 1.0) -> Poses:
     poses = np.empty((*np.broadcast(x, y, width, angle, hand).shape, 5))
-    for column, values in enumerate((x, y, width, angle, hand)):
-        poses[..., column] = values
+    poses[..., X], poses[..., Y], poses[..., WIDTH], poses[..., ANGLE], poses[..., HAND] = x, y, width, angle, hand
     return poses
 
 
@@ -33,28 +36,49 @@ def wrap(angle: Floats) -> Floats:
 
 def compose(frame: Poses, inner: Poses) -> Poses:
     """Where `inner`, given in `frame`, lies outside it."""
-    cos, sin = np.cos(frame[..., ANGLE]) * frame[..., WIDTH], np.sin(frame[..., ANGLE]) * frame[..., WIDTH]
-    across, down = inner[..., X] * frame[..., HAND], inner[..., Y]
-    return make(
-        frame[..., X] + cos * across - sin * down,
-        frame[..., Y] + sin * across + cos * down,
-        frame[..., WIDTH] * inner[..., WIDTH],
-        frame[..., ANGLE] + frame[..., HAND] * inner[..., ANGLE],
-        frame[..., HAND] * inner[..., HAND],
-    )
+    return _paired(_compose, frame, inner)
 
 
 def relative(frame: Poses, outer: Poses) -> Poses:
     """`outer` as seen from `frame`: undoes `compose`."""
-    cos, sin = np.cos(frame[..., ANGLE]) / frame[..., WIDTH], np.sin(frame[..., ANGLE]) / frame[..., WIDTH]
-    right, down = outer[..., X] - frame[..., X], outer[..., Y] - frame[..., Y]
-    return make(
-        (cos * right + sin * down) * frame[..., HAND],
-        cos * down - sin * right,
-        outer[..., WIDTH] / frame[..., WIDTH],
-        wrap(outer[..., ANGLE] - frame[..., ANGLE]) * frame[..., HAND],
-        frame[..., HAND] * outer[..., HAND],
-    )
+    return _paired(_relative, frame, outer)
+
+
+def _paired(fill: Callable[[Floats, Floats, Floats], None], first: Poses, second: Poses) -> Poses:
+    """A parse makes hundreds of such calls on a few rows each, and numpy would take ten times as long over them."""
+    shape = first.shape if second.ndim == 1 or first.shape == second.shape else np.broadcast(first, second).shape
+    result = np.empty(shape)
+    fill(_flat(first, shape), _flat(second, shape), result.reshape(-1))
+    return result
+
+
+def _flat(at: Poses, shape: tuple[int, ...]) -> Floats:
+    """One pose, or one for each place in `shape`."""
+    flat = np.empty(at.shape if at.ndim == 1 else shape)
+    flat[...] = at
+    return flat.reshape(-1)
+
+
+@nan_safe_kernel
+def _compose(frames: Floats, inners: Floats, out: Floats) -> None:
+    for k in range(0, len(out), 5):
+        frame, inner = frames[k % len(frames) :], inners[k % len(inners) :]
+        cos, sin = math.cos(frame[ANGLE]) * frame[WIDTH], math.sin(frame[ANGLE]) * frame[WIDTH]
+        across, down = inner[X] * frame[HAND], inner[Y]
+        out[k + X], out[k + Y] = frame[X] + cos * across - sin * down, frame[Y] + sin * across + cos * down
+        out[k + WIDTH], out[k + HAND] = frame[WIDTH] * inner[WIDTH], frame[HAND] * inner[HAND]
+        out[k + ANGLE] = frame[ANGLE] + frame[HAND] * inner[ANGLE]
+
+
+@nan_safe_kernel
+def _relative(frames: Floats, outers: Floats, out: Floats) -> None:
+    for k in range(0, len(out), 5):
+        frame, outer = frames[k % len(frames) :], outers[k % len(outers) :]
+        cos, sin = math.cos(frame[ANGLE]) / frame[WIDTH], math.sin(frame[ANGLE]) / frame[WIDTH]
+        right, down = outer[X] - frame[X], outer[Y] - frame[Y]
+        out[k + X], out[k + Y] = (cos * right + sin * down) * frame[HAND], cos * down - sin * right
+        out[k + WIDTH], out[k + HAND] = outer[WIDTH] / frame[WIDTH], frame[HAND] * outer[HAND]
+        out[k + ANGLE] = ((outer[ANGLE] - frame[ANGLE] + math.pi) % (2 * math.pi) - math.pi) * frame[HAND]
 
 
 def invert(inner: Poses) -> Poses:
@@ -80,9 +104,21 @@ def boxes(poses: Poses, aspect: float | Floats) -> Floats:
 
     Each bounds the ellipse inside the turned box. People draw boxes round objects, which seldom fill their corners.
     """
-    cos, sin = np.cos(poses[..., ANGLE]), np.sin(poses[..., ANGLE])
-    width, height = poses[..., WIDTH] * np.hypot(cos, aspect * sin), poses[..., WIDTH] * np.hypot(sin, aspect * cos)
-    return np.stack([poses[..., X] - width / 2, poses[..., Y] - height / 2, width, height], axis=-1)
+    sized = np.empty(poses.shape)
+    sized[...] = poses
+    sized[..., HAND] = aspect
+    result = np.empty((*poses.shape[:-1], 4))
+    _bound(sized.reshape(-1, 5), result.reshape(-1, 4))
+    return result
+
+
+@nan_safe_kernel
+def _bound(sized: Floats, out: Floats) -> None:
+    """The rows are poses with an aspect in the place of the hand."""
+    for k in range(len(out)):
+        cos, sin, aspect = math.cos(sized[k, ANGLE]), math.sin(sized[k, ANGLE]), sized[k, HAND]
+        width, height = sized[k, WIDTH] * math.hypot(cos, aspect * sin), sized[k, WIDTH] * math.hypot(sin, aspect * cos)
+        out[k, 0], out[k, 1], out[k, 2], out[k, 3] = sized[k, X] - width / 2, sized[k, Y] - height / 2, width, height
 
 
 def areas(boxes: Floats) -> Floats:

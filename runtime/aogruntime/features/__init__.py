@@ -16,5 +16,9 @@ class Features(Protocol):
     def margin(self) -> int:
         """Pixels that the filters use up on every side."""
 
+    @property
+    def work(self) -> float:
+        """The nanoseconds that a pixel usually takes."""
+
     def __call__(self, image: Bytes) -> Bytes:
         """(channels, (height - 2 margin) // cell, (width - 2 margin) // cell)"""

@@ -33,6 +33,10 @@ class Gabor:
     def margin(self) -> int:
         return self.size // 2 + self.size + self.shift
 
+    @property
+    def work(self) -> float:
+        return 12.0 * self.orientations
+
     def filters(self) -> Floats:
         """(orientations, 2, size, size): cosine and sine pairs, of zero mean and unit norm."""
         return _filters(self.orientations, self.size)

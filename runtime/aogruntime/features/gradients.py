@@ -5,7 +5,7 @@ import math
 import numpy as np
 from attrs import frozen
 
-from aogruntime.arrays import Bytes, Floats
+from aogruntime.arrays import Bytes, Floats, Ints
 from aogruntime.kernels import kernel
 
 ORIENTATIONS = 6
@@ -24,6 +24,7 @@ _BIN_EDGE = _F(math.cos(math.pi / ORIENTATIONS))
 class Gradients:
     cell = 2
     margin = _MARGIN
+    work = 1.3
 
     def __call__(self, image: Bytes) -> Bytes:
         rows, cols = ((side - 2 * _MARGIN) // 2 for side in image.shape)
@@ -31,6 +32,16 @@ class Gradients:
         channels[ZERO] = 0
         _fill_channels(image, channels)
         return channels
+
+
+def turned_places(shape: tuple[int, ...], quarters: int, mirrored: bool) -> Ints:
+    """Where each value of a window of this shape lies among those of an object that is turned and then mirrored."""
+    depth, rows, cols = shape
+    places = np.arange(depth * rows * cols).reshape((depth, cols, rows) if quarters % 2 else shape)
+    places = np.rot90(places, quarters, (1, 2))[..., :: -1 if mirrored else 1].copy()
+    turn = np.arange(ORIENTATIONS) * (-1 if mirrored else 1) + quarters * ORIENTATIONS // 2
+    places[:ORIENTATIONS] = places[turn % ORIENTATIONS]
+    return places
 
 
 @kernel
@@ -46,8 +57,8 @@ def _fill_channels(image: Bytes, channels: Bytes) -> None:
         row = y - 2 * _REACH
         if row < 0:
             continue
-        _local_mean(ring[EDGES], column, contrast)
-        _local_mean(ring[SHADING], column, mean)
+        _local_mean(ring[EDGES], y + 1, column, contrast)
+        _local_mean(ring[SHADING], y + 1, column, mean)
         for x in range(cols):
             contrast[x] = _F(1) / (contrast[x] + _CONTRAST_FLOOR)
         above, middle, below = (row + _REACH - 1) % _SPAN, (row + _REACH) % _SPAN, (row + _REACH + 1) % _SPAN
@@ -100,11 +111,12 @@ def _pool_row(image: Bytes, y: int, gradient: Floats, ring: Floats) -> None:
 
 
 @kernel
-def _local_mean(ring: Floats, column: Floats, mean: Floats) -> None:
+def _local_mean(ring: Floats, oldest: int, column: Floats, mean: Floats) -> None:
+    """Rows are added in the picture's order, so that a band rounds just as the whole level does."""
     for x in range(len(column)):
         total = _F(0)
         for slot in range(_SPAN):
-            total += ring[slot, x]
+            total += ring[np.uint64((oldest + slot) % _SPAN), x]
         column[x] = total
     for x in range(len(mean)):
         total = _F(0)

@@ -1,4 +1,4 @@
-"""The image pyramid: the whole picture, turned or mirrored, at a ladder of scales."""
+"""The image pyramid: the whole picture, turned or mirrored, at a ladder of scales, cut into bands."""
 
 import math
 
@@ -9,58 +9,80 @@ from aogruntime import poses
 from aogruntime.arrays import Bytes, Ints, Mask
 from aogruntime.features import Features
 from aogruntime.features.sampling import Picture
+from aogruntime.plan.kinds import SCALE_STEP
 from aogruntime.poses import Poses
-from aogruntime.workers import Workers
 
-SCALE_STEP = 2 ** (1 / 5)
 _OVERHANG = 0.2  # The share of a window that may lie outside the picture on one side.
+_BAND_PIXELS = 1_000_000
+_BAND_WINDOWS = 16  # A band is at least so many windows tall, since bands overlap by one.
+_GRAIN = 4  # Pixels. A scan's steps and its look at the neighbours are no longer.
 
 
 @frozen(eq=False)
-class Level:
-    """One scale. `frame` is centred on the picture, and its width is the size of one of this level's pixels."""
+class Band:
+    """Some rows of one level. Its windows are those that start in the rows `own`, and they need the rows `rows`."""
 
+    level: int
     frame: Poses
+    """It is centred on the picture, and its width is the size of one of the level's pixels."""
     width: int
     height: int
+    """Of the whole level."""
+    rows: range
+    own: range
 
     @property
-    def step(self) -> float:
-        return float(self.frame[poses.WIDTH])
+    def pixels(self) -> int:
+        return self.width * len(self.rows)
+
+    def channels(self, picture: Picture, features: Features) -> Bytes:
+        border = 2 * features.margin
+        rows = range(self.rows.start, self.rows.stop + border)
+        return features(picture.sample(self.frame[None], self.width + border, self.height + border, rows))
 
 
-@frozen(eq=False)
-class LevelChannels:
-    level: Level
-    channels: Bytes
-    cell: int
-
-
-def window_poses(scanned: list[LevelChannels], starts: list[Ints], window: tuple[int, int]) -> Poses:
-    """The poses of each level's windows (width, height in pixels), given the flat indices of their top left cells."""
-    owner = np.repeat(np.arange(len(scanned)), [len(each) for each in starts])
-    rows, cols, cell = (
-        np.array([(*each.channels.shape[1:], each.cell) for each in scanned], int).reshape(-1, 3)[owner].T
-    )
-    row, col = np.divmod(np.concatenate([np.empty(0, int), *starts]), cols)
-    x, y = (col - cols / 2) * cell + window[0] / 2, (row - rows / 2) * cell + window[1] / 2
-    return poses.compose(poses.stack([each.level.frame for each in scanned])[owner], poses.make(x, y, window[0]))
-
-
-def levels(
+def bands(
     picture: Picture, first_step: float, windows: list[tuple[int, int]], angle: float = 0.0, mirrored: bool = False
-) -> list[Level]:
+) -> list[Band]:
     """Levels from `first_step` image pixels to one of theirs, down to the last that holds one of the windows."""
     cos, sin = abs(math.cos(angle)), abs(math.sin(angle))
-    width, height = cos * picture.width + sin * picture.height, sin * picture.width + cos * picture.height
-    last_step = max(min(width / w, height / h) for w, h in windows) / (1 - 2 * _OVERHANG)
-    border = 2 * _OVERHANG * max(map(max, windows)) + 1
-    found: list[Level] = []
-    while (step := first_step * SCALE_STEP ** len(found)) <= last_step:
+    wide, tall = cos * picture.width + sin * picture.height, sin * picture.width + cos * picture.height
+    last_step = max(min(wide / w, tall / h) for w, h in windows) / (1 - 2 * _OVERHANG)
+    widest, tallest = map(max, zip(*windows, strict=True))
+    borders = (
+        (2 * _OVERHANG * max(widest, tallest) + 1,) * 2
+        if angle
+        else (2 * _OVERHANG * widest + 1, 2 * _OVERHANG * tallest + 1)
+    )
+    found: list[Band] = []
+    level = 0
+    while (step := first_step * SCALE_STEP**level) <= last_step:
         frame = poses.make(picture.width // 2, picture.height // 2, step, angle, -1 if mirrored else 1)
-        # Multiples of four keep the cells in the same places, whichever windows share the level.
-        found.append(Level(frame, *(4 * math.ceil((side / step + border) / 4) for side in (width, height))))
+        # Even multiples of the grain keep the steps in the same places, whichever windows share the level.
+        width, height = (
+            _rounded_up(side / step + border, 2 * _GRAIN) for side, border in zip((wide, tall), borders, strict=True)
+        )
+        count = math.ceil(height / max(_BAND_PIXELS / width, _BAND_WINDOWS * tallest))
+        for top in range(0, height, share := _rounded_up(height / count, _GRAIN)):
+            rows = range(max(top - _GRAIN, 0), min(top + share + _rounded_up(tallest, _GRAIN) + _GRAIN, height))
+            found.append(Band(level, frame, width, height, rows, range(top, top + share)))
+        level += 1
     return found
+
+
+def _rounded_up(length: float, unit: int) -> int:
+    return unit * math.ceil(length / unit)
+
+
+def window_poses(scanned: list[Band], starts: list[Ints], window: tuple[int, int], cell: int) -> tuple[Poses, Mask]:
+    """The frames of windows, given the flat indices of their top left cells, and whether each is its band's own."""
+    owner = np.repeat(np.arange(len(scanned)), [len(each) for each in starts])
+    facts = [(band.width, band.height, band.rows.start, band.own.start, band.own.stop) for band in scanned]
+    width, height, first, low, high = np.array(facts, int).reshape(-1, 5)[owner].T
+    row, col = np.divmod(np.concatenate([np.empty(0, int), *starts]), width // cell)
+    top = first + row * cell
+    inside = poses.make(col * cell + (window[0] - width) / 2, top + (window[1] - height) / 2)
+    return poses.compose(poses.stack([band.frame for band in scanned])[owner], inside), (low <= top) & (top < high)
 
 
 def mostly_inside(picture: Picture, at: Poses, aspect: float, overhang: float = _OVERHANG) -> Mask:
@@ -68,12 +90,3 @@ def mostly_inside(picture: Picture, at: Poses, aspect: float, overhang: float = 
     core = poses.boxes(at, aspect)[:, 2:] * (0.5 - overhang)
     inside = (at[:, :2] >= core) & (at[:, :2] + core <= (picture.width, picture.height))
     return inside[:, 0] & inside[:, 1]
-
-
-def channels(picture: Picture, wanted: list[Level], features: Features, workers: Workers) -> list[LevelChannels]:
-    def compute(level: Level) -> LevelChannels:
-        border = 2 * features.margin
-        view = picture.sample(level.frame[None], level.width + border, level.height + border)
-        return LevelChannels(level, features(view), features.cell)
-
-    return workers.map(compute, wanted)

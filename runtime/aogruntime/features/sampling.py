@@ -42,14 +42,15 @@ class Picture:
     def megapixels(self) -> float:
         return self.width * self.height / 1e6
 
-    def sample(self, frames: Poses, width: int, height: int) -> Bytes:
+    def sample(self, frames: Poses, width: int, height: int, rows: range | None = None) -> Bytes:
         """Views of `width` by `height` pixels, side by side: (height, len(frames) * width).
 
         Each frame gives its view's centre, and as its width the size of one of the view's pixels. The picture's border
-        repeats outward.
+        repeats outward. With `rows`, only those are made.
         """
-        views = np.empty((height, len(frames) * width), np.uint8)
-        _sample(self._pixels, self._octaves, np.ascontiguousarray(frames), width, views)
+        rows = rows or range(height)
+        views = np.empty((len(rows), len(frames) * width), np.uint8)
+        _sample(self._pixels, self._octaves, np.ascontiguousarray(frames), width, height, rows.start, views)
         return views
 
     def rectify(self, quads: Shapes, side: int) -> Bytes:
@@ -57,6 +58,11 @@ class Picture:
         views = np.empty((len(quads), side, side), np.uint8)
         _rectify(self._pixels, self._octaves, np.ascontiguousarray(quads), views)
         return views
+
+
+def sampling_work(turned: bool) -> float:
+    """The nanoseconds that a pixel of a view usually takes."""
+    return 2.3 if turned else 0.8
 
 
 @kernel
@@ -73,8 +79,7 @@ def _fill_octaves(pixels: Bytes, octaves: Ints) -> None:
 
 
 @kernel
-def _sample(pixels: Bytes, octaves: Ints, frames: Poses, width: int, views: Bytes) -> None:
-    height = views.shape[0]
+def _sample(pixels: Bytes, octaves: Ints, frames: Poses, width: int, height: int, top: int, views: Bytes) -> None:
     columns, weights = np.empty(width, np.uint32), np.empty(width, np.uint16)
     blend = np.zeros(octaves[0, 2] + 1, np.uint16)
     for i in range(len(frames)):
@@ -87,8 +92,8 @@ def _sample(pixels: Bytes, octaves: Ints, frames: Poses, width: int, views: Byte
         x -= 0.5 + (hand * cos * (width - 1) - sin * (height - 1)) / 2
         y -= 0.5 + (hand * sin * (width - 1) + cos * (height - 1)) / 2
         if abs(sin) > 1e-9:
-            for v in range(height):
-                line = views[v, i * width : (i + 1) * width]
+            for v in range(top, top + len(views)):
+                line = views[v - top, i * width : (i + 1) * width]
                 if width < _LONG_LINE:
                     _slanted_line(source, rows, cols, x - sin * v, y + cos * v, hand * cos, hand * sin, line)
                 else:
@@ -97,10 +102,10 @@ def _sample(pixels: Bytes, octaves: Ints, frames: Poses, width: int, views: Byte
         for u in range(width):
             columns[u], weights[u] = _split(x + hand * cos * u, cols)
         first, last = int(min(columns[0], columns[width - 1])), min(int(max(columns[0], columns[width - 1])) + 2, cols)
-        for v in range(height):
+        for v in range(top, top + len(views)):
             row, weight = _split(y + cos * v, rows)
             upper, lower = source[row * cols + first :], source[min(row + 1, rows - 1) * cols + first :]
-            span, line = blend[first:last], views[v, i * width : (i + 1) * width]
+            span, line = blend[first:last], views[v - top, i * width : (i + 1) * width]
             for u in range(len(span)):
                 span[u] = upper[u] * (_ONE - weight) + lower[u] * weight
             for u in range(width):

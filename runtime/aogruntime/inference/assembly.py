@@ -24,7 +24,8 @@ def probability(score: float) -> float:
 
 
 def assemble(table: Parses, accepted: Accepted, parameters: Parameters, labels: dict[str, str]) -> list[Parse]:
-    rows = accepted.rows
+    if not len(rows := accepted.rows):
+        return []
     lost = [accepted.lost.get(row, ()) for row in rows.tolist()]
     found = _Assembler(parameters, labels).describe(table, rows, table.poses[rows], table.node, lost, whole=True)
     supported = table.checked[rows] & (table.own_score[rows] - table.prior[rows] > 0)

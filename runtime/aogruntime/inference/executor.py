@@ -1,6 +1,7 @@
 """Runs the steps of a plan. It knows operators, and nothing of grammars or objects."""
 
 import math
+import time
 from collections import defaultdict
 from typing import Any, assert_never
 
@@ -8,19 +9,20 @@ import attrs
 
 from aogruntime import poses
 from aogruntime.external import Supplied, select
-from aogruntime.features import pyramid
 from aogruntime.features.sampling import Picture
-from aogruntime.inference import proposing, supplying, verifying
+from aogruntime.inference import proposing, pruning, supplying, verifying
 from aogruntime.inference.geometric import steps as geometric
 from aogruntime.inference.geometric.inspecting import Candidates
 from aogruntime.inference.geometric.joining import Limits
 from aogruntime.inference.geometric.measuring import Scene
-from aogruntime.inference.sizes import finest_steps
+from aogruntime.inference.scanning import Scanner, View, scan
+from aogruntime.inference.sizes import scanned_levels
 from aogruntime.inference.tables import Parses, Proposals
-from aogruntime.parameters import Parameters
+from aogruntime.parameters import ALL_PROCESSES, Parameters
 from aogruntime.plan import inference as ops
 from aogruntime.plan.inference import InferenceStep, Ref
 from aogruntime.plan.terms import PROCESSES, Process
+from aogruntime.profiling import Profile
 from aogruntime.workers import Workers
 
 
@@ -46,7 +48,9 @@ def restrict(steps: tuple[InferenceStep, ...], processes: frozenset[Process]) ->
                 return attrs.evolve(step, joined=joined, swept=swept, detect=step.detect and "alpha" in processes)
         return step
 
-    return ops.needed(tuple(map(restricted, steps)))
+    if tuple(map(restricted, steps)) == steps:
+        return ops.needed(steps)
+    return ops.needed(tuple(map(restricted, ops.unscheduled(steps))))  # The schedule counts on every process.
 
 
 class Executor:
@@ -54,59 +58,74 @@ class Executor:
 
     def __init__(self, steps: tuple[InferenceStep, ...], parameters: Parameters, min_size: float | None = None) -> None:
         self.steps, self.parameters = steps, parameters
-        self.first_step, self.finest = finest_steps(steps, parameters, min_size)
-        self._scans = defaultdict[Ref, list[ops.Scan]](list)
+        self.first_step, levels = scanned_levels(steps, parameters, min_size)
+        makers: dict[Ref, Any] = {step.out: step for step in steps}
+        self.scanners: dict[Ref, Scanner] = {}
         for step in steps:
             if isinstance(step, ops.Scan):
-                self._scans[step.channels].append(step)
-        last_readers = {name: step.out for step in steps for name in ops.inputs(step)}
+                pyramid = makers[makers[step.channels].pyramid]
+                self.scanners[step.out] = Scanner(
+                    View(self.first_step, math.radians(pyramid.angle), pyramid.mirrored),
+                    parameters.detectors[step.node],
+                    levels[step.out],
+                    step.early_rejection,
+                    step.quarters,
+                    step.mirrored,
+                    (step.channels, step.out),
+                )
+        self._later = [step for step in steps if not isinstance(step, ops.Pyramid | ops.Channels | ops.Scan)]
+        last_readers = {name: step.out for step in self._later for name in ops.inputs(step)}
         self._spent = defaultdict[Ref, list[Ref]](list)
         for name, reader in last_readers.items():
             self._spent[reader].append(name)
 
-    def candidates(
-        self, picture: Picture, workers: Workers, supplied: Supplied | None = None
-    ) -> tuple[dict[str, Parses], list[Candidates]]:
-        """What pursuit takes: every proposal, verified. By rigid `find` node, and for all the geometric ones."""
-        values = self.run(picture, workers, supplied=supplied)
+    def candidates(self, values: dict[Ref, Any]) -> tuple[dict[str, Parses], list[Candidates]]:
+        """What pursuit takes from a run: every proposal, verified. By rigid `find` node, and for all the geometric."""
         rigid = {step.node: values[step.out] for step in self.steps if isinstance(step, ops.Pursue)}
         return rigid, [each for step in self.steps if isinstance(step, ops.Compete) for each in values[step.out]]
 
     def run(
-        self, picture: Picture, workers: Workers, given: dict[Ref, Any] | None = None, supplied: Supplied | None = None
+        self,
+        picture: Picture,
+        workers: Workers,
+        given: dict[Ref, Any] | None = None,
+        supplied: Supplied | None = None,
+        profile: Profile | None = None,
+        keep: bool = False,
     ) -> dict[Ref, Any]:
-        """The values that no step reads. Those that are `given` are not computed."""
+        """The values that no step reads, or with `keep` all. Those that are `given` are not computed."""
         values, scene = dict(given or {}), Scene(picture)
-        for step in self.steps:
+        if due := {name: scanner for name, scanner in self.scanners.items() if name not in values}:
+            values.update(zip(due, scan(picture, list(due.values()), workers, profile), strict=True))
+        for step in self._later:
+            started = time.perf_counter()
             if step.out in values:
                 pass
             elif isinstance(step, ops.GeometricStep):
                 values[step.out] = geometric.run(step, values, scene, self.parameters, Limits(), workers)
             else:
-                values[step.out] = self._run(step, values, picture, workers, supplied)
-            for name in self._spent.get(step.out, ()):
+                values[step.out] = self._run(step, values, picture, workers, supplied, profile)
+            if profile:
+                made = values[step.out]
+                profile.add(
+                    step.out, time.perf_counter() - started, len(made.scores) if isinstance(made, Proposals) else 0
+                )
+            for name in () if keep else self._spent.get(step.out, ()):
                 del values[name]
         return values
 
     def _run(
         self,
-        step: ops.RigidStep | ops.Pursue | ops.Compete,
+        step: ops.TableStep | ops.Pursue | ops.Compete,
         values: dict[Ref, Any],
         picture: Picture,
         workers: Workers,
-        supplied: Supplied | None = None,
+        supplied: Supplied | None,
+        profile: Profile | None,
     ) -> object:
         parameters = self.parameters
+        standing = next((values[name] for name in getattr(step, "after", ())), None)
         match step:
-            case ops.Pyramid():
-                return step  # A level is sampled only when its channels are wanted.
-            case ops.Channels():
-                return self._channels(step, values[step.pyramid], picture, workers)
-            case ops.Scan():
-                detector = parameters.detectors[step.node]
-                made = values[step.channels][detector.terminal.features]
-                levels = [each for each in made if each.level.step >= self.finest[step.out]]
-                return proposing.scan(picture, levels, detector, step.early_rejection, workers)
             case ops.Supply():
                 boxes = select(supplied or {}, step.name, step.category)
                 return supplying.propose(boxes, parameters.aspects[step.node], step.mirrored)
@@ -126,12 +145,17 @@ class Executor:
                 return proposing.merge(picture, tables, parameters.aspects[step.node])
             case ops.Place():
                 placement = parameters.placements[step.edge.key]
-                return verifying.place(values[step.at], placement.inverse() if step.upward else placement)
+                return verifying.place(values[step.at], placement.inverse if step.upward else placement)
             case ops.Match():
                 return verifying.match(values[step.at], values[step.table])
             case ops.Probe():
                 own = parameters.detectors[step.node] if step.detect else None
-                return verifying.probe(step, values[step.at], picture, own, parameters.aspects[step.node], workers)
+                aspect = parameters.aspects[step.node]
+                return verifying.probe(step, values[step.at], picture, own, aspect, standing, workers, profile)
+            case ops.Prune():
+                probes = [(source.process, values[source.table]) for source in step.probes]
+                weights = parameters.weights[step.node][ALL_PROCESSES]
+                return pruning.prune(values[step.before], probes, weights, step.floor)
             case ops.Bind():
                 return verifying.bind(step, values[step.own], [values[slot.table] for slot in step.slots], parameters)
             case ops.Choose():
@@ -140,25 +164,11 @@ class Executor:
             case ops.Surround():
                 return verifying.surround(values[step.own], [values[name] for name in step.parents])
             case ops.Pursue():
-                return values[step.table]
+                return pruning.survivors(values[step.table], standing)
             case ops.Compete():
                 return [each for name in step.tables for each in values[name]]
             case _:
                 assert_never(step)
-
-    def _channels(self, step: ops.Channels, view: ops.Pyramid, picture: Picture, workers: Workers) -> object:
-        """The levels' channels for each filter bank that some scan reads, as fine as any of them needs."""
-        readers = defaultdict(list)
-        for scan in self._scans[step.out]:
-            terminal = self.parameters.detectors[scan.node].terminal
-            readers[terminal.features].append((terminal.window, self.finest[scan.out]))
-        made = {}
-        for features, needs in readers.items():
-            windows, finest = [window for window, _ in needs], min(finest for _, finest in needs)
-            ladder = pyramid.levels(picture, self.first_step, windows, math.radians(view.angle), view.mirrored)
-            wanted = [level for level in ladder if level.step >= finest]
-            made[features] = pyramid.channels(picture, wanted, features, workers)
-        return made
 
 
 def _as_proposed(source: ops.Source, table: Proposals) -> Proposals:

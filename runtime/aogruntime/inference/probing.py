@@ -10,10 +10,11 @@ from attrs import frozen
 from aogruntime import poses
 from aogruntime.arrays import Floats, Ints, Mask
 from aogruntime.features.patches import Patches
-from aogruntime.features.pyramid import SCALE_STEP, mostly_inside
-from aogruntime.features.sampling import Picture
+from aogruntime.features.pyramid import mostly_inside
+from aogruntime.features.sampling import Picture, sampling_work
 from aogruntime.inference import looking
 from aogruntime.parameters import Detector, Placement
+from aogruntime.plan.kinds import SCALE_STEP
 from aogruntime.poses import Poses
 from aogruntime.workers import Workers
 
@@ -87,6 +88,15 @@ def probe(picture: Picture, detector: Detector, at: Poses, spread: Placement, wo
     if detector.terminal.smooth and len(rows := np.flatnonzero(detector.log_ratio(raw) > 0)):
         found[rows] = _polish(picture, detector, at[rows], found[rows], spread, workers)
     return found, detector.log_ratio(raw)
+
+
+def work(detector: Detector, spread: Placement) -> float:
+    """The nanoseconds that a probe of one place usually takes."""
+    if network := detector.network:
+        return looking.looks_for(spread) * network.work
+    search, terminal = _plan_search(detector, spread.covariance.tobytes()), detector.terminal
+    cutting = math.prod(search.patches.size) * (terminal.features.work + sampling_work(turned=True))
+    return len(search.views) * (cutting + terminal.probe_work(len(search.cells)))
 
 
 def _polish(

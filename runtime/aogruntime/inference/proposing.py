@@ -4,15 +4,14 @@ import numpy as np
 
 from aogruntime import poses
 from aogruntime.arrays import Floats, Ints
-from aogruntime.features.pyramid import LevelChannels, mostly_inside, window_poses
+from aogruntime.features.pyramid import mostly_inside
 from aogruntime.features.sampling import Picture
 from aogruntime.inference.geometry import distinct, fit_to_parts, relation_scores
 from aogruntime.inference.neighbours import leaders, pairs_within
 from aogruntime.inference.tables import Proposals
-from aogruntime.parameters import Detector, Parameters, Placement
+from aogruntime.parameters import Parameters, Placement
 from aogruntime.plan.inference import Vote
 from aogruntime.poses import Poses
-from aogruntime.workers import Workers
 
 _SAME_PEAK = 0.35
 _SAME_PROPOSAL = 0.55
@@ -22,17 +21,9 @@ _MATCH_REACH = 3.0  # Standard deviations.
 _MOST_PER_MEGAPIXEL = 2000  # Far above any real crowd. It bounds the time that a repeating pattern can take.
 
 
-def scan(
-    picture: Picture, levels: list[LevelChannels], detector: Detector, early_rejection: bool, workers: Workers
-) -> Proposals:
-    terminal = detector.terminal
-    found = workers.map(lambda level: terminal.scan(level.channels, detector.threshold, early_rejection), levels)
-    at = window_poses(levels, [starts for starts, _ in found], terminal.window)
-    scores = detector.log_ratio(np.concatenate([np.empty(0), *(scores for _, scores in found)]))
-    return Proposals.of(at, scores)[mostly_inside(picture, at, terminal.window[1] / terminal.window[0])]
-
-
 def suppress(picture: Picture, table: Proposals, aspect: float) -> Proposals:
+    if len(table.scores) < 2:
+        return table
     ranking = np.argsort(-table.scores, kind="stable")
     leader = leaders(table.poses, aspect, ranking, _SAME_PEAK, 2 * _SAME_ANGLE)
     return table[ranking[leader[ranking] == ranking][: 200 + int(_MOST_PER_MEGAPIXEL * picture.megapixels)]]
@@ -74,8 +65,10 @@ def match(expected: Poses, spread: Placement, candidates: Proposals, scanned: in
 
 def vote(step: Vote, tables: list[Proposals], parameters: Parameters) -> Proposals:
     edges = [slot.edge for slot in step.slots]
+    if sum(bool(len(table.scores)) for table in tables) < max(step.min_parts, 1):
+        return Proposals.none()
     placements = [parameters.placements[edge.key] for edge in edges]
-    seeds = poses.stack([predict(table, p.inverse()).poses for table, p in zip(tables, placements, strict=True)])
+    seeds = poses.stack([predict(table, p.inverse).poses for table, p in zip(tables, placements, strict=True)])
     expected = poses.compose(seeds[:, None], poses.stack([placement.mean for placement in placements]))
     parts, gains = expected.copy(), np.zeros(expected.shape[:2])
     for k, (table, placement) in enumerate(zip(tables, placements, strict=True)):

@@ -3,9 +3,9 @@
 import math
 
 from aogruntime import poses
-from aogruntime.features.pyramid import SCALE_STEP
 from aogruntime.parameters import Parameters
 from aogruntime.plan.inference import InferenceStep, Match, Merge, Predict, Ref, Scan, Suppress, Vote, inputs
+from aogruntime.plan.kinds import SCALE_STEP
 
 
 def _scale_to_object(steps: tuple[InferenceStep, ...], parameters: Parameters) -> dict[Ref, tuple[float, float]]:
@@ -37,31 +37,26 @@ def _scale_to_object(steps: tuple[InferenceStep, ...], parameters: Parameters) -
     return ratios
 
 
-def _first_scale(step: Scan, parameters: Parameters) -> int:
-    return 1 if parameters.detectors[step.node].fine else 1 << step.first_octave
-
-
 def smallest_object(steps: tuple[InferenceStep, ...], parameters: Parameters) -> float:
     """The width of the narrowest object that is proposed without enlarging the picture. 0 if nothing is scanned."""
     ratios = _scale_to_object(steps, parameters)
-    scans = (step for step in steps if isinstance(step, Scan))
     widths = (
-        parameters.detectors[s.node].terminal.window[0] * _first_scale(s, parameters) * ratios[s.out][0] for s in scans
+        parameters.detectors[step.node].terminal.window[0] * SCALE_STEP ** step.levels[0] * ratios[step.out][0]
+        for step in steps
+        if isinstance(step, Scan) and step.levels
     )
     return float(min(widths, default=0))
 
 
-def finest_steps(
+def scanned_levels(
     steps: tuple[InferenceStep, ...], parameters: Parameters, min_size: float | None
-) -> tuple[float, dict[Ref, float]]:
-    """The image pixels to one pixel of the pyramid's first level, and of the finest level that each scan needs."""
+) -> tuple[float, dict[Ref, frozenset[int]]]:
+    """The image pixels to one pixel of the pyramid's first level, and the levels that each scan needs."""
     smallest = smallest_object(steps, parameters)
     first = min(1.0, min_size / smallest) if min_size and smallest else 1.0
-    ratios, finest = _scale_to_object(steps, parameters), {}
+    ratios, levels = _scale_to_object(steps, parameters), {}
     for step in steps:
         if isinstance(step, Scan):
-            object_width = parameters.detectors[step.node].terminal.window[0] * ratios[step.out][1]
-            finest[step.out] = 0.999 * max(
-                first * _first_scale(step, parameters), (min_size or 0) / object_width / SCALE_STEP
-            )
-    return first, finest
+            width = first * parameters.detectors[step.node].terminal.window[0] * ratios[step.out][1]
+            levels[step.out] = frozenset(k for k in step.levels if width * SCALE_STEP ** (k + 0.5) >= (min_size or 0))
+    return first, levels

@@ -28,7 +28,13 @@ class Proposals:
         return Proposals(at, scores, np.full(len(at), found_by))
 
     @staticmethod
+    def none() -> "Proposals":
+        return Proposals.of(np.empty((0, 5)), np.empty(0))
+
+    @staticmethod
     def join(tables: "list[Proposals]") -> "Proposals":
+        if len(tables) == 1:
+            return tables[0]
         return Proposals(
             poses.stack([table.poses for table in tables]),
             np.concatenate([np.empty(0), *(table.scores for table in tables)]),

@@ -9,9 +9,11 @@ from aogruntime.features.pyramid import mostly_inside
 from aogruntime.features.sampling import Picture
 from aogruntime.inference import probing, proposing
 from aogruntime.inference.geometry import distinct, fit_to_parts, relation_scores
+from aogruntime.inference.pruning import Standing
 from aogruntime.inference.tables import MISSING, Binding, Choice, Parses, Places, Proposals
 from aogruntime.parameters import ALPHA, GAMMA, PARTS, RELATIONS, Detector, Parameters, Placement, seen_from
 from aogruntime.plan.inference import Bind, Choose, Probe
+from aogruntime.profiling import Profile
 from aogruntime.workers import Workers
 
 _MIRROR = poses.make(0, 0, hand=-1)
@@ -29,7 +31,14 @@ def match(places: Places, candidates: Proposals) -> Places:
 
 
 def probe(
-    step: Probe, at: Proposals | Places, picture: Picture, detector: Detector | None, aspect: float, workers: Workers
+    step: Probe,
+    at: Proposals | Places,
+    picture: Picture,
+    detector: Detector | None,
+    aspect: float,
+    standing: Standing | None,
+    workers: Workers,
+    profile: Profile | None = None,
 ) -> Parses:
     if isinstance(at, Proposals):
         start, spread, found_by = at.poses, None, at.found_by
@@ -45,13 +54,15 @@ def probe(
 
     found, terms, known = start.copy(), np.zeros((len(start), 4)), np.zeros((len(start), 4))
     if detector:
-        # A template can judge half an object. It must, or chance parts along the border would pass.
-        overhang = 0.5 if isinstance(at, Proposals) and detector.terminal.smooth else probing.VISIBLE_OVERHANG
-        known[:, ALPHA] = visible = probing.is_visible(picture, detector, start, overhang)
-        rows = visible & ~unmatched
-        found[rows], terms[rows, ALPHA] = probing.probe(
-            picture, detector, start[rows], spread or probing.scan_spread(detector), workers
-        )
+        # It must judge half an object if it can, or chance parts along the border would pass.
+        overhang = 0.5 if isinstance(at, Proposals) and detector.bears_hiding else probing.VISIBLE_OVERHANG
+        visible = probing.is_visible(picture, detector, start, overhang) & (start[:, poses.WIDTH] >= step.least_width)
+        known[:, ALPHA] = visible = visible & standing.alive if standing else visible
+        rows, reach = np.flatnonzero(visible & ~unmatched), spread or probing.scan_spread(detector)
+        if len(rows):
+            found[rows], terms[rows, ALPHA] = probing.probe(picture, detector, start[rows], reach, workers)
+        if profile:
+            profile.add(step.out, rows=len(rows), work=len(rows) * probing.work(detector, reach))
         terms[visible & unmatched, ALPHA] = MISSING
     fit = at.spread.penalty(poses.relative(at.expected, found)) if isinstance(at, Places) else np.zeros(len(start))
     clipped = ~mostly_inside(picture, start, aspect, overhang=0.1)

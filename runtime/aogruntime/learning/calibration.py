@@ -21,7 +21,7 @@ from aogruntime.record import Figures
 
 _MATCH = 0.4  # Intersection over union. Boxes of ten pixels are not labelled more exactly than this.
 _EXAMPLES_FOR_A_SIZE = 100
-_LINEAR_DOUBT = -10.0
+_BELIEVED_DOUBT = -10.0
 _PHOTO_MEGAPIXELS = 0.25
 _PLAIN_WEIGHT = 0.4
 _PULL = 10.0  # Towards the plain sum, which few examples cannot overrule.
@@ -48,6 +48,12 @@ class HeldBack:
         # Bindings and contexts are dropped, so that memory stays small; only the rivals' area is fought over.
         return HeldBack(scene, attrs.evolve(table, binding=None, cases=None, contexts=None), best, background)
 
+    def objects(self, weights: Weights, least_score: float) -> dict[int, tuple[int, float]]:
+        """By example: the row that reports it with all processes on, and its score."""
+        found, true = self.accepted(weights, frozenset(PROCESSES))
+        reported = zip(found.rows[true].tolist(), found.evidence[true].sum(axis=1).tolist(), strict=True)
+        return {int(self.examples[row]): (row, score) for row, score in reported if score >= least_score}
+
     def accepted(self, weights: Weights, processes: frozenset[Process]) -> tuple[Accepted, Mask]:
         """What pursuit accepts, without what is neither true nor surely false; and which of it is true."""
         bits = sum(1 << PROCESSES.index(process) for process in processes)
@@ -59,16 +65,16 @@ class HeldBack:
         return found[judged], true[judged]
 
 
-def calibrate(held_back: list[HeldBack], linear: bool) -> dict[str, Weights]:
+def calibrate(held_back: list[HeldBack], believed: bool) -> dict[str, Weights]:
     """Weights for every subset of the processes, so that probabilities mean the same under `only`.
 
-    The score of `linear` detectors falls in step with what is hidden, so a low one is to be believed.
+    If the detectors bear hiding, even a low score is to be `believed`.
     """
     checked = np.any([image.table.known.any(axis=0) for image in held_back], axis=0)
     proposers = np.bitwise_or.reduce(np.concatenate([image.table.found_by for image in held_back]))
     present = {process for process, known in zip(TERM_PROCESSES, checked, strict=True) if known}
     present |= {process for k, process in enumerate(PROCESSES) if proposers >> k & 1}
-    fit = functools.cache(functools.partial(_fit_weights, held_back, _LINEAR_DOUBT if linear else DOUBT))
+    fit = functools.cache(functools.partial(_fit_weights, held_back, _BELIEVED_DOUBT if believed else DOUBT))
     return {processes_key(processes): fit(processes & present) for processes in PROCESS_SUBSETS}
 
 

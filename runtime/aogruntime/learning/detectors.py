@@ -108,16 +108,14 @@ def _fit_by_folds(folded: Folded, advance: Advance, options: dict[str, int]) -> 
     samples = folded.samples
     terminal, copies = template.fit(folded, advance, **options)
     rough = [Detector(copy, 0.0, *_USUAL_LOG_RATIO) for copy in copies]
-    sites = samples.draw(False, _FOLDED_PROBES)
-    on = _probed(samples, sites, rough)
+    on = _probed(samples, samples.draw(False, _FOLDED_PROBES), rough)
     off_node = _probed(samples, samples.background(_FOLDED_PROBES), rough)
     # With so few examples some nodes are told from background far less surely than others, and count for less.
     deviations = (np.median(on) - np.median(off_node)) / np.sqrt((on.var() + off_node.var()) / 2 + 1e-9)
     separation = float(np.clip(_PER_DEVIATION * deviations, 4, 1.25 * _SEPARATION))
     slope, offset = _log_ratio(on, off_node, separation)
     lowest = float(np.median(on) - _PROPOSAL_MARGIN * separation / slope)
-    fine = bool(np.median(sites.poses[:, poses.WIDTH]) < 2 * terminal.window[0])
-    detector = Detector(terminal, samples.threshold(terminal, lowest, _THRESHOLD_MEGAPIXELS), slope, offset, fine)
+    detector = Detector(terminal, samples.threshold(terminal, lowest, _THRESHOLD_MEGAPIXELS), slope, offset)
     unseen = {fold: attrs.evolve(detector, terminal=copy) for fold, copy in enumerate(copies)}
     return Fitted(detector, samples.examples, unseen)
 

@@ -28,7 +28,7 @@ _LURES = 40_000
 
 @frozen
 class _Pixels:
-    cell, margin = 1, 0
+    cell, margin, work = 1, 0, 0.0
 
     def __call__(self, image: Bytes) -> Bytes:
         return image[None]

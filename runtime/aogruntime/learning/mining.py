@@ -4,9 +4,8 @@ import numpy as np
 
 from aogruntime import poses
 from aogruntime.arrays import Mask
-from aogruntime.features import pyramid
 from aogruntime.features.sampling import Picture
-from aogruntime.inference import proposing
+from aogruntime.inference.scanning import Scanner, View, scan
 from aogruntime.inference.tables import Proposals
 from aogruntime.learning.scenes import Scene
 from aogruntime.parameters import Detector
@@ -54,6 +53,4 @@ def scan_closely(picture: Picture, detector: Detector, random: np.random.Generat
 
 
 def scan_view(picture: Picture, detector: Detector, first_step: float, angle: float, mirrored: bool) -> Proposals:
-    levels = pyramid.levels(picture, first_step, [detector.terminal.window], angle, mirrored)
-    channels = pyramid.channels(picture, levels, detector.terminal.features, SERIAL)
-    return proposing.scan(picture, channels, detector, early_rejection=True, workers=SERIAL)
+    return scan(picture, [Scanner(View(first_step, angle, mirrored), detector)], SERIAL)[0]

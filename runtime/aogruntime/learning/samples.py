@@ -125,7 +125,9 @@ class NodeSamples:
         pattern = ((mean - mean.mean(axis=(1, 2), keepdims=True)) ** 2).sum()
         return bool(asymmetry < _ASYMMETRY * pattern)
 
-    def windows(self, features: Features, sites: Sites, vary: bool = False, size: tuple[int, int] | None = None) -> Bytes:
+    def windows(
+        self, features: Features, sites: Sites, vary: bool = False, size: tuple[int, int] | None = None
+    ) -> Bytes:
         patches = Patches(features, size or self.window)
         order = np.argsort(sites.scenes, kind="stable")
 

@@ -49,10 +49,6 @@ class Example:
     latent: bool = False
     """Its pose is only a guess."""
 
-    @property
-    def has_parts(self) -> bool:
-        return bool(self.parts or self.case)
-
     def reshape(self, aspect: float) -> None:
         """The same area in another shape."""
         self.pose[WIDTH] *= np.sqrt(self.aspect / aspect)

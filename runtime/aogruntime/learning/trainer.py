@@ -25,10 +25,12 @@ from aogruntime.learning.samples import Sites
 from aogruntime.learning.scenes import Example, Scenes, gather_scenes, supply
 from aogruntime.learning.tilts import turn
 from aogruntime.learning.trials import Trials
+from aogruntime.learning.tuning import Scheduler, tune
 from aogruntime.model import Model
 from aogruntime.parameters import Detector, Parameters, processes_key
 from aogruntime.plan import Plan
 from aogruntime.plan.inference import processes_of
+from aogruntime.plan.schedule import DEFAULT_BUDGET
 from aogruntime.plan.terms import Process
 from aogruntime.plan.training import (
     Calibrate,
@@ -62,6 +64,7 @@ def train(
     workers: Workers,
     progress: Progress,
     external: Sources | None = None,
+    scheduler: Scheduler | None = None,
 ) -> Model:
     scenes = gather_scenes(complete, partial, background, np.random.default_rng(seed))
     supply(scenes, external or {}, functools.partial(progress, "external"))
@@ -69,8 +72,9 @@ def train(
     if background:
         data.append(_data_set(background, None, scenes))
     trainer = Trainer(plan, scenes, Record(seed, tuple(data), notes=notes_on((*complete, *partial))), workers, progress)
+    trainer.scheduler = scheduler
     trainer.run()
-    return Model(plan, trainer.parameters, trainer.record)
+    return Model(trainer.plan, trainer.parameters, trainer.record)
 
 
 def notes_on(sets: Sequence[LabelSet]) -> list[str]:
@@ -90,6 +94,7 @@ class Trainer:
         self.seed, self.parameters = record.seed, Parameters()
         self.unseen: dict[str, dict[int, Detector]] = {}
         self.false_alarms: dict[str, Sites] = {}
+        self.scheduler: Scheduler | None = None
         self.geometric = GeometricTrainer(plan, scenes, self.parameters, record, workers, progress)
 
     def run(self) -> None:
@@ -199,19 +204,24 @@ class Trainer:
 
     def _calibrate(self, step: Calibrate) -> None:
         trials = Trials(self.plan, self.parameters, self.unseen, self.scenes, self.seed)
-        found = trials.run(step, self.workers, lambda done: self.progress("calibrate", 0.8 * done))
-        linear = all(detector.terminal.smooth for detector in self.parameters.detectors.values())
+        scenes = trials.held_back(step)
+        tried = trials.run(scenes, step.nodes, self.workers, lambda done: self.progress("calibrate", 0.8 * done))
+        believed = all(detector.bears_hiding for detector in self.parameters.detectors.values())
         self.record.folds.extend(trials.folds)
         for node in step.nodes:
-            images = [image[node] for image in found]
+            images = [trial.found[node] for trial in tried]
             self.parameters.boxes.update(fit_boxes([miss for image in images for miss in image.misses]))
-            weights = self.parameters.weights[node] = calibration.calibrate(images, linear)
-            real = [image for image in images if not image.scene.alter]
-            written = processes_of(self.plan.inference, node)
-            ablations = (written & frozenset[Process]({"alpha", other}) for other in ("alpha", "beta", "gamma"))
-            self.record.held_back[node] = {
-                processes_key(processes): calibration.measure(real, weights[processes_key(processes)], processes)
-                for processes in (*ablations, written)
-                if processes
-            }
+            self.parameters.weights[node] = calibration.calibrate(images, believed)
         self.progress("calibrate", 1)
+        scheduled = [trial.found for trial in tried]
+        if self.scheduler:
+            self.progress("tune", 0)
+            self.plan, scheduled = tune(self.plan, trials, tried, self.scheduler, DEFAULT_BUDGET, self.workers)
+            self.progress("tune", 1)
+        for node in step.nodes:
+            written, figures = processes_of(self.plan.inference, node), self.record.held_back.setdefault(node, {})
+            ablations = (written & frozenset[Process]({"alpha", other}) for other in ("alpha", "beta", "gamma"))
+            for processes in filter(None, (*ablations, written)):
+                found = scheduled if processes == written else [trial.found for trial in tried]
+                real, key = [image[node] for image in found if not image[node].scene.alter], processes_key(processes)
+                figures[key] = calibration.measure(real, self.parameters.weights[node][key], processes)

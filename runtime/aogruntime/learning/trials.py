@@ -5,21 +5,25 @@ from collections import defaultdict
 
 import attrs
 import numpy as np
+from attrs import frozen
 
+from aogruntime.arrays import Floats, Ints
 from aogruntime.errors import LabelError
 from aogruntime.inference.executor import Executor
 from aogruntime.inference.sizes import smallest_object
-from aogruntime.inference.tables import Parses
+from aogruntime.inference.tables import Parses, Proposals
 from aogruntime.labels import LabelSet
 from aogruntime.learning.boxes import misses
 from aogruntime.learning.calibration import HeldBack
 from aogruntime.learning.scenes import Scene, Scenes, box_of
 from aogruntime.learning.variation import covered
-from aogruntime.parameters import Detector, Parameters
+from aogruntime.parameters import ALPHA, Detector, Parameters
 from aogruntime.plan import Plan
-from aogruntime.plan.inference import Compete, needed
+from aogruntime.plan.inference import Bind, Compete, InferenceStep, Probe, Ref, needed, unscheduled
+from aogruntime.plan.kinds import SCALE_STEP
 from aogruntime.plan.training import Calibrate
 from aogruntime.poses import WIDTH
+from aogruntime.profiling import Profile
 from aogruntime.terminals import FOLDS, Advance
 from aogruntime.workers import SERIAL, Workers
 
@@ -31,35 +35,78 @@ _LARGE = 50  # Pixels.
 _ENOUGH_OBJECTS = 150  # Further folds are not parsed.
 
 
+@frozen(eq=False)
+class Trial:
+    """One image, parsed by the unscheduled plan."""
+
+    scene: Scene
+    found: dict[str, HeldBack]
+    """By `find` node."""
+    proposals: dict[Ref, Proposals]
+    """Of the steps that propose."""
+    probes: dict[Ref, Floats]
+    """(3, rows): the log ratio, whether there is one, and the node's width."""
+    profile: Profile | None
+    """None if some sizes were left out."""
+
+
 class Trials:
     def __init__(
         self, plan: Plan, parameters: Parameters, unseen: dict[str, dict[int, Detector]], scenes: Scenes, seed: int
     ) -> None:
+        """`unseen` has each node's detectors by the fold that they have not seen."""
         self.parameters, self.scenes, self.seed = parameters, scenes, seed
         self.folds = [fold for fold in range(FOLDS) if all(fold in copies for copies in unseen.values())]
-        self._steps = needed(tuple(step for step in plan.inference if not isinstance(step, Compete)))
-        self._unseen = unseen
+        self.steps, self._unseen = _rigid(unscheduled(plan.inference)), unseen
+        self._executor = functools.cache(self._make_executor)
 
-    def _executor(self, scene: Scene, nodes: tuple[str, ...]) -> Executor:
-        parameters = attrs.evolve(self.parameters, detectors={n: each[scene.fold] for n, each in self._unseen.items()})
+    def _make_executor(self, steps: tuple[InferenceStep, ...], fold: int, min_size: float | None) -> Executor:
+        detectors = {node: copies[fold] for node, copies in self._unseen.items()}
+        return Executor(steps, attrs.evolve(self.parameters, detectors=detectors), min_size)
+
+    def _min_size(self, scene: Scene, nodes: tuple[str, ...]) -> float | None:
+        """A partial scene counts only for its objects, so the dear small sizes can be left out."""
         least = min((e.pose[WIDTH] / 2 for node in nodes for e in scene.examples.get(node, ())), default=0.0)
-        # A partial scene counts only for its objects, so the dear small sizes can be left out.
-        skips = len(self.folds) > 1 and not scene.complete and least > smallest_object(self._steps, parameters)
-        return Executor(self._steps, parameters, least if skips else None)
+        skips = len(self.folds) > 1 and not scene.complete and least > smallest_object(self.steps, self.parameters)
+        return 2 ** (int(4 * np.log2(least)) / 4) if skips else None
 
-    def run(self, step: Calibrate, workers: Workers, advance: Advance) -> list[dict[str, HeldBack]]:
-        scenes = self._chosen(step)
-        scenes += self._masked(scenes, step.nodes)
+    def run(self, scenes: list[Scene], nodes: tuple[str, ...], workers: Workers, advance: Advance) -> list[Trial]:
+        """Parse these scenes, and copies of some in which objects are half hidden."""
 
-        def parse(scene: Scene) -> dict[str, HeldBack]:
-            tables = self._executor(scene, step.nodes).candidates(self.scenes.picture(scene), SERIAL, scene.supplied)[0]
-            return {node: self._judged(scene, table) for node, table in tables.items()}
+        def parse(scene: Scene) -> Trial:
+            min_size, profile = self._min_size(scene, nodes), Profile()
+            executor, picture = self._executor(self.steps, scene.fold, min_size), self.scenes.picture(scene)
+            values = executor.run(picture, SERIAL, None, scene.supplied, profile, keep=True)
+            profile.add_picture(picture.megapixels)
+            probes = {
+                step.out: np.array([table.terms[:, ALPHA], table.known[:, ALPHA], table.poses[:, WIDTH]])
+                for step in self.steps
+                if isinstance(step, Probe) and step.detect and (table := values[step.out])
+            }
+            found = {node: self._judged(scene, table) for node, table in executor.candidates(values)[0].items()}
+            proposals = {name: value for name, value in values.items() if isinstance(value, Proposals)}
+            return Trial(scene, found, proposals, probes, None if min_size else profile)
 
-        found = []
-        for result in workers.stream(parse, scenes):
-            found.append(result)
-            advance(len(found) / len(scenes))
-        return found
+        scenes, trials = scenes + self._masked(scenes, nodes), []
+        for trial in workers.stream(parse, scenes):
+            trials.append(trial)
+            advance(len(trials) / len(scenes))
+        return trials
+
+    def replay(self, plan: Plan, trials: list[Trial], workers: Workers) -> list[dict[str, HeldBack]]:
+        """What a scheduled plan finds in the same images. Its scans are part of those already made."""
+        steps = _rigid(plan.inference)
+
+        def parse(trial: Trial) -> dict[str, HeldBack]:
+            scene, executor = trial.scene, self._executor(steps, trial.scene.fold, None)
+            given = {}
+            for name, scanner in executor.scanners.items():
+                levels = levels_of(trial.proposals[name], scanner.detector)
+                given[name] = trial.proposals[name][np.isin(levels, list(scanner.levels))]
+            tables = executor.candidates(executor.run(self.scenes.picture(scene), SERIAL, given, scene.supplied))[0]
+            return {node: HeldBack.of(scene, table, self.parameters.aspects[node]) for node, table in tables.items()}
+
+        return workers.map(parse, trials)
 
     def _judged(self, scene: Scene, table: Parses) -> HeldBack:
         judged = HeldBack.of(scene, table, self.parameters.aspects[table.node])
@@ -72,7 +119,7 @@ class Trials:
         """The set whose boxes are to be matched: the first that has the node."""
         return next(scene.source for scene in self.scenes if scene.examples.get(node))
 
-    def _chosen(self, step: Calibrate) -> list[Scene]:
+    def held_back(self, step: Calibrate) -> list[Scene]:
         counts = np.array(
             [np.bincount([s.fold for s, _ in self.scenes.examples(n)], minlength=FOLDS) for n in step.nodes]
         )
@@ -95,11 +142,24 @@ class Trials:
     def _masked(self, scenes: list[Scene], nodes: tuple[str, ...]) -> list[Scene]:
         """Copies with the larger objects half hidden. Few real ones are, and beta would not get its due weight."""
         masked, room, area = [], _MASKED_OBJECTS, _MASKED_MEGAPIXELS if len(self.folds) > 1 else np.inf
+        if not any(isinstance(step, Bind) for step in self.steps):
+            return []
         for number, scene in reversed(list(enumerate(scenes * (_MASKS if len(self.folds) > 1 else 1)))):
-            large = {n: [e for e in scene.examples.get(n, ()) if e.has_parts and e.pose[WIDTH] > _LARGE] for n in nodes}
+            large = {
+                n: [e for e in scene.examples.get(n, ()) if not e.occluded and e.pose[WIDTH] > _LARGE] for n in nodes
+            }
             boxes = [box_of(example) for group in large.values() for example in group]
             if boxes and min(room, area) > 0 and not scene.supplied:
                 alter = functools.partial(covered, boxes=np.array(boxes), seed=self.seed + number)
                 masked.append(attrs.evolve(scene, complete=False, alter=alter, examples=defaultdict(list, large)))
                 room, area = room - len(boxes), area - scene.megapixels
         return masked
+
+
+def _rigid(steps: tuple[InferenceStep, ...]) -> tuple[InferenceStep, ...]:
+    return needed(tuple(step for step in steps if not isinstance(step, Compete)))
+
+
+def levels_of(hits: Proposals, detector: Detector) -> Ints:
+    """The level of the pyramid in which a scan found each."""
+    return np.rint(np.log(hits.poses[:, WIDTH] / detector.terminal.window[0]) / np.log(SCALE_STEP)).astype(int)

@@ -5,7 +5,7 @@ import numpy as np
 
 from aogruntime import poses
 from aogruntime.arrays import Bytes, Floats
-from aogruntime.features.pyramid import SCALE_STEP
+from aogruntime.plan.kinds import SCALE_STEP
 from aogruntime.poses import Poses
 
 _LEAST_TILT = np.radians(3)

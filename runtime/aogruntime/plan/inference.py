@@ -11,6 +11,7 @@ import attrs
 from attrs import frozen
 
 from aogruntime.plan.joins import Pattern
+from aogruntime.plan.schedule import LEVELS
 from aogruntime.plan.terms import PROCESSES, Branch, Edge, Process, Step
 
 Ref = NewType("Ref", str)
@@ -50,12 +51,19 @@ class Scan(Operator):
     node: str
     channels: Ref
     early_rejection: bool = False
-    first_octave: int = 0
-    """Finer levels than this are skipped, unless most of the node's examples lay there."""
+    quarters: int = 0
+    mirrored: bool = False
+    """The detector is turned by `quarters` of a circle and then mirrored, so that such views share their channels."""
+    skipped: tuple[int, int] = (0, 0)
+    """The levels from the first of these up to the second are not scanned."""
+
+    @property
+    def levels(self) -> list[int]:
+        return [level for level in range(LEVELS) if level not in range(*self.skipped)]
 
     @property
     def exact(self) -> bool:
-        return not self.early_rejection and not self.first_octave
+        return not self.early_rejection and not range(*self.skipped)
 
 
 @frozen(kw_only=True)
@@ -143,6 +151,29 @@ class Probe(Operator):
     mirrored: bool = False
     detect: bool = True
     reported: bool = False
+    least_width: float = 0.0
+    """Below so many pixels it is skipped, and the node is only predicted."""
+    after: tuple[Ref, ...] = ()
+    """The last `Prune`, if there was one."""
+
+    @property
+    def exact(self) -> bool:
+        return not self.least_width
+
+
+@frozen(kw_only=True)
+class Prune(Operator):
+    """Add these probes to each row's partial score, and drop the rows that are then below `floor`."""
+
+    node: str
+    before: Ref
+    """The proposals, or the last `Prune`."""
+    probes: tuple[Source, ...]
+    floor: float
+
+    @property
+    def exact(self) -> bool:
+        return False
 
 
 @frozen(kw_only=True)
@@ -199,6 +230,7 @@ class Pursue(Operator):
 
     node: str
     table: Ref
+    after: tuple[Ref, ...] = ()
 
 
 @frozen(kw_only=True)
@@ -275,8 +307,9 @@ class Compete(Operator):
     tables: tuple[Ref, ...]
 
 
-_Proposing = Pyramid | Channels | Scan | Supply | Suppress | Vote | Predict | Merge
-RigidStep = _Proposing | Place | Match | Probe | Consult | Bind | Choose | Surround
+_Proposing = Supply | Suppress | Vote | Predict | Merge
+TableStep = _Proposing | Place | Match | Probe | Prune | Consult | Bind | Choose | Surround
+RigidStep = Pyramid | Channels | Scan | TableStep
 GeometricStep = Segments | Flats | Join | Unite | Sweep | Inspect
 InferenceStep = RigidStep | Pursue | GeometricStep | Compete
 
@@ -316,6 +349,22 @@ def needed(steps: tuple[InferenceStep, ...]) -> tuple[InferenceStep, ...]:
     return tuple(reversed(kept))
 
 
+def unscheduled(steps: tuple[InferenceStep, ...]) -> tuple[InferenceStep, ...]:
+    """The steps without what tuning chose, but for their order."""
+
+    def plain(step: InferenceStep) -> InferenceStep:
+        match step:
+            case Scan():
+                return attrs.evolve(step, skipped=(0, 0))
+            case Probe():
+                return attrs.evolve(step, least_width=0.0, after=())
+            case Pursue():
+                return attrs.evolve(step, after=())
+        return step
+
+    return tuple(plain(step) for step in steps if not isinstance(step, Prune))
+
+
 def processes_of(steps: tuple[InferenceStep, ...], node: str) -> frozenset[Process]:
     """The processes that can propose a `find` node."""
     for step in steps:
@@ -330,3 +379,19 @@ def finds(steps: tuple[InferenceStep, ...]) -> tuple[str, ...]:
     """The nodes that are reported as objects."""
     rigid = (step.node for step in steps if isinstance(step, Pursue))
     return *rigid, *(node for step in steps if isinstance(step, Compete) for node in step.nodes)
+
+
+def probes_for(steps: tuple[InferenceStep, ...], pursuit: Pursue) -> list[tuple[Process, Probe]]:
+    """The probes that verify a `find` node's proposals, each with the process that it serves."""
+    own = needed(tuple(step for step in steps if step is pursuit or not isinstance(step, Pursue | Compete)))
+    context, probes = set[Ref](), list[tuple[Process, Probe]]()
+    for step in own:
+        if (isinstance(step, Place) and step.upward) or context.intersection(inputs(step)):
+            context.add(step.out)
+        if isinstance(step, Probe) and step.detect:
+            probes.append(("alpha" if step.reported else "gamma" if step.out in context else "beta", step))
+    return probes
+
+
+def proposals_for(steps: tuple[InferenceStep, ...], node: str) -> Merge:
+    return next(step for step in steps if isinstance(step, Merge) and step.reported and step.node == node)

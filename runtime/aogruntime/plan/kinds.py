@@ -4,6 +4,9 @@ import math
 
 from attrs import frozen
 
+SCALE_STEP = 2 ** (1 / 5)
+"""From one level of a pyramid to the next."""
+
 
 @frozen
 class Kind:
@@ -18,6 +21,11 @@ class Kind:
     """It learns from every image, and is calibrated by folds."""
     tilt_error: float = math.inf
     """The degrees to which a probe finds the tilt, if it does."""
+
+    @property
+    def turns(self) -> bool:
+        """Its detectors can be mirrored and turned by quarters, so such views need no pyramid of their own."""
+        return self.channels == "gradients"
 
     def views(self, degrees: float) -> int:
         """How many scanned angles cover a range of so many degrees."""

@@ -3,6 +3,7 @@
 from attrs import frozen
 
 from aogruntime.plan.inference import InferenceStep
+from aogruntime.plan.schedule import Schedule
 from aogruntime.plan.training import TrainingStep
 
 
@@ -18,3 +19,5 @@ class Plan:
     passes: tuple[str, ...]
     training: tuple[TrainingStep, ...]
     inference: tuple[InferenceStep, ...]
+    schedule: Schedule | None = None
+    """Why the steps are scheduled as they are, if they are."""

@@ -62,9 +62,9 @@ class _Reader:
                 links = tuple(self._link(part.edge, part.rotation) for part in step.parts)
                 self.fields[step.node].update(kind="and", links=links, relations=step.pairs)
             case training.FitAlpha():
-                terminal = self.parameters.detectors[step.node].terminal
-                kind = type(terminal).__module__.split(".")[-2]  # A kind is named like its folder.
-                self.fields[step.node].update(alpha=kind, window=terminal.window)
+                detector = self.parameters.detectors[step.node]
+                kind = type(detector.network or detector.terminal).__module__.split(".")[-2]  # Named like its folder.
+                self.fields[step.node].update(alpha=kind, window=detector.terminal.window)
                 self.tolerances[step.node] = step.tolerance
             case training.FitPatch():
                 self.fields[step.node].update(alpha="patch", window=(step.size,))
@@ -77,7 +77,9 @@ class _Reader:
         match step:
             case ops.Scan():
                 (pyramid,) = ops.inputs(self.makers[step.channels])
-                self.angles[step.node].add(getattr(self.makers[pyramid], "angle", 0.0))
+                self.angles[step.node].add(
+                    (getattr(self.makers[pyramid], "angle", 0.0) + 90 * step.quarters + 180) % 360 - 180
+                )
             case ops.Supply() | ops.Consult():
                 self.fields[step.node]["alpha"] = "external"
             case ops.Vote():

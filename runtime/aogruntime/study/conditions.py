@@ -55,7 +55,7 @@ def _reach(material: Material, node: str) -> float:
     parameters, reach = material.model.parameters, _LEAST_REACH
     for step in material.model.plan.inference:
         if isinstance(step, Place) and step.upward and step.edge.node == node:
-            parent = parameters.placements[step.edge.key].inverse().mean
+            parent = parameters.placements[step.edge.key].inverse.mean
             corners = poses.corners(parent, parameters.aspects[step.edge.parent])
             beyond = np.abs(corners).max(axis=0) - np.array([1, parameters.aspects[node]]) / 2
             reach = max(reach, _LEAST_REACH + float(beyond.max()) / parameters.aspects[node] ** 0.5)

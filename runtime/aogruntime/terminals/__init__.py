@@ -1,7 +1,7 @@
-"""The kinds of alpha. Each scores an upright, unmirrored window; views of the picture do all turning and scaling."""
+"""The kinds of alpha. Each scores an upright, unmirrored window."""
 
 from collections.abc import Callable
-from typing import Protocol, runtime_checkable
+from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -11,6 +11,13 @@ from aogruntime.workers import Workers
 
 FOLDS = 5
 """The training images are dealt into so many folds. Fold 0 is the one that is held back, if any is."""
+
+
+class Found(NamedTuple):
+    starts: Ints
+    scores: Floats
+    work: float
+    """The operations that the scan took, in the nanoseconds that they usually take."""
 
 
 @runtime_checkable
@@ -28,7 +35,7 @@ class Terminal(Protocol):
     def smooth(self) -> bool:
         """Its score falls off evenly round the true pose, so a pose can be refined by interpolation."""
 
-    def scan(self, channels: Bytes, threshold: float, early_rejection: bool) -> tuple[Ints, Floats]:
+    def scan(self, channels: Bytes, threshold: float, early_rejection: bool) -> Found:
         """The windows that score at least `threshold`, and their scores."""
 
     def probe(self, channels: Bytes, starts: Ints, bonus: Floats) -> Floats:
@@ -36,6 +43,12 @@ class Terminal(Protocol):
 
         Only each row's best by score plus `bonus` (m,) are wanted, so hopeless ones may be given -inf.
         """
+
+    def probe_work(self, windows: int) -> float:
+        """The nanoseconds that `probe` usually takes for a row of so many windows."""
+
+    def turned(self, quarters: int, mirrored: bool) -> "Terminal":
+        """The detector of objects that are turned clockwise and then mirrored. Only kinds that `turn` have one."""
 
 
 class Samples(Protocol):

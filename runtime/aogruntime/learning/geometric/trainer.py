@@ -179,7 +179,8 @@ class GeometricTrainer:
 
     def _field(self, executor: Executor, view: View) -> weighing.Field:
         picture = view.picture(self.scenes)
-        return [(each, self._judge(view, each.figures, picture)) for each in executor.candidates(picture, SERIAL)[1]]
+        figures = executor.candidates(executor.run(picture, SERIAL))[1]
+        return [(each, self._judge(view, each.figures, picture)) for each in figures]
 
     def _note_convention(self, node: str, step: Weigh) -> None:
         originals = [parsed for parsed in self.parsed if parsed.view.is_original and node in parsed.verdicts]

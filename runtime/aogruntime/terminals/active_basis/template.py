@@ -5,6 +5,7 @@ from attrs import frozen
 
 from aogruntime.arrays import Array, Bytes, Floats, Ints
 from aogruntime.features.gabor import SATURATION, Gabor
+from aogruntime.terminals import Found
 
 
 @frozen(eq=False)
@@ -29,13 +30,19 @@ class ActiveBasis:
     def features(self) -> Gabor:
         return filter_bank(self.window, self.orientations)
 
-    def scan(self, channels: Bytes, threshold: float, early_rejection: bool) -> tuple[Ints, Floats]:
+    def scan(self, channels: Bytes, threshold: float, early_rejection: bool) -> Found:
         rows, cols = (max(side - span + 1, 0) for side, span in zip(channels.shape[1:], self.window[::-1], strict=True))
         scores = np.full((rows, cols), -self.log_z.sum(), np.float32)  # Eq. 32.
         for (orientation, y, x), weight in zip(self.elements, self._weights(), strict=True):
             scores += weight * channels[orientation, y : y + rows, x : x + cols]
         row, col = np.nonzero(scores >= threshold)
-        return row * channels.shape[2] + col, scores[row, col].astype(float)
+        return Found(row * channels.shape[2] + col, scores[row, col].astype(float), self.probe_work(scores.size) / 6)
+
+    def probe_work(self, windows: int) -> float:
+        return 3.0 * windows * len(self.elements)
+
+    def turned(self, quarters: int, mirrored: bool) -> "ActiveBasis":
+        raise ValueError("an active basis cannot be turned")
 
     def probe(self, channels: Bytes, starts: Ints, bonus: Floats) -> Floats:
         places = np.ravel_multi_index(tuple(self.elements.T), channels.shape)

@@ -1,11 +1,14 @@
 """Boosted trees over differences of channel values, with early rejection."""
 
+import itertools
+
 import numpy as np
 from attrs import frozen
 
 from aogruntime.arrays import Array, Bytes, Floats, Ints
-from aogruntime.features.gradients import CHANNELS, Gradients
+from aogruntime.features.gradients import CHANNELS, Gradients, turned_places
 from aogruntime.kernels import kernel
+from aogruntime.terminals import Found
 
 FRONT = 40  # These first trees are shallow, and run on every window at once.
 FRONT_DEPTH = 3
@@ -14,6 +17,7 @@ UNIT = 256  # Leaves are integers in 1/UNIT of a score, so that sums are exact i
 LEAF_LIMIT = (2**15 - 1) // FRONT  # The front's sum fits 16 bits.
 NEVER = -(2**30)
 
+_FRONT_WORK, _TREE_WORK = 7.0, 5.0  # Nanoseconds for a window: in the whole front, and in each later tree.
 _BLOCK = 2048
 _CHUNK = 16 * _BLOCK
 _TREES_AT_ONCE = 64
@@ -45,10 +49,22 @@ class Forest:
             raise ValueError("the trees' arrays do not fit together")
         check_trees(self.forks, self.leaves, CHANNELS * self.window[0] * self.window[1] // 4)
 
-    def scan(self, channels: Bytes, threshold: float, early_rejection: bool) -> tuple[Ints, Floats]:
+    def scan(self, channels: Bytes, threshold: float, early_rejection: bool) -> Found:
         floors = self.floors if early_rejection else np.full_like(self.floors, NEVER)
         crest = min(_CREST, len(self.forks)) if early_rejection else len(self.forks)
-        return _scan(channels, *self.window, self.forks, self.leaves, floors, crest, float(threshold))
+        starts, scores, visits = _scan(channels, *self.window, self.forks, self.leaves, floors, crest, float(threshold))
+        return Found(starts, scores, _FRONT_WORK * channels[0].size + _TREE_WORK * visits)
+
+    def probe_work(self, windows: int) -> float:
+        ends = (min(until, len(self.forks)) for until in (0, *(until for until, _ in _BEAM), len(self.forks)))
+        alive = (min(count, windows) for count in (windows, *(keep for _, keep in _BEAM)))
+        return _TREE_WORK * sum(count * (b - a) for count, (a, b) in zip(alive, itertools.pairwise(ends), strict=True))
+
+    def turned(self, quarters: int, mirrored: bool) -> "Forest":
+        width, height = self.window
+        places, forks = turned_places((CHANNELS, height // 2, width // 2), quarters, mirrored), self.forks.copy()
+        forks[..., :2] = places.ravel()[forks[..., :2]]
+        return Forest((height, width) if quarters % 2 else self.window, forks, self.leaves, self.floors)
 
     def probe(self, channels: Bytes, starts: Ints, bonus: Floats) -> Floats:
         values, places = channels.ravel(), _places(channels, *self.window)
@@ -181,25 +197,27 @@ def _add_front_tree(values: Bytes, places: Array, fork: Array, leaf: Array, sums
 @kernel
 def _scan(
     channels: Bytes, width: int, height: int, forks: Array, leaves: Array, floors: Array, crest: int, threshold: float
-) -> tuple[Ints, Floats]:
-    """A whole level in one call, since threads queue for the GIL between calls."""
+) -> tuple[Ints, Floats, int]:
+    """A whole band in one call, since threads queue for the GIL between calls. It also counts the later trees run."""
     cols, values, places = channels.shape[2], channels.ravel(), _places(channels, width, height)
     last_col, last_row = cols - width // 2, channels.shape[1] - height // 2
     end = max(last_row * cols + last_col + 1, 0) if last_col >= 0 else 0
     starts, sums, count = np.empty(end, np.uint32), np.empty(end, np.int32), 0
-    front = min(FRONT, len(forks))
+    front, visits = min(FRONT, len(forks)), 0
     for first in range(0, end, _CHUNK):  # A chunk's channels stay in the cache from tree to tree.
         new_starts, new_sums, last = starts[count:], sums[count:], min(first + _CHUNK, end)
         new = _scan_front(values, places, forks, leaves, floors, first, last, cols, last_col, new_starts, new_sums)
-        count += _scan_back(values, places, forks, leaves, floors, front, crest, new_starts[:new], new_sums[:new])
+        new, run = _scan_back(values, places, forks, leaves, floors, front, crest, new_starts[:new], new_sums[:new])
+        count, visits = count + new, visits + run
     if crest < len(forks):
         count = _keep_crests(starts[:count], sums[:count], cols)
-        count = _scan_back(values, places, forks, leaves, floors, crest, len(forks), starts[:count], sums[:count])
+        count, run = _scan_back(values, places, forks, leaves, floors, crest, len(forks), starts[:count], sums[:count])
+        visits += run
     found, scores, kept = np.empty(count, np.int64), np.empty(count), 0
     for i in range(count):
         found[kept], scores[kept] = starts[i], sums[i] / UNIT
         kept += sums[i] >= threshold * UNIT
-    return found[:kept], scores[:kept]
+    return found[:kept], scores[:kept], visits
 
 
 @kernel
@@ -268,18 +286,18 @@ def _scan_back(
     end: int,
     starts: Array,
     sums: Array,
-) -> int:
-    """The survivors move to the front of `starts` and `sums`, and their count is returned."""
-    count, until = len(starts), first
+) -> tuple[int, int]:
+    """The survivors move to the front of `starts` and `sums`. Returns their count, and that of the trees run."""
+    count, until, visits = len(starts), first, 0
     while count and until < end:
         tree, until = until, min(until + max(_CHECK_EVERY, until // 12), end)
         _add_trees(values, places, forks, leaves, tree, until, starts[:count], sums[:count])
-        kept, floor = np.uint64(0), floors[until - 1]
+        kept, floor, visits = np.uint64(0), floors[until - 1], visits + count * (until - tree)
         for i in range(count):
             starts[kept], sums[kept] = starts[i], sums[i]
             kept += np.uint64(sums[i] >= floor)
         count = int(np.int64(kept))
-    return count
+    return count, visits
 
 
 @kernel

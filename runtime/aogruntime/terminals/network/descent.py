@@ -39,8 +39,9 @@ class Descent:
 
         def run(share: int) -> Floats:
             strip = np.ascontiguousarray(patches[share::_SHARES].transpose(1, 0, 2)).reshape(patches.shape[1], -1)
-            targets = (np.ascontiguousarray(each[share::_SHARES], np.float32) for each in (wanted, trust))
-            return layers.add_gradient(self.layout, self.weights, self._flipped, strip, *targets, self._gradients[share])
+            right, weight = (np.ascontiguousarray(each[share::_SHARES], np.float32) for each in (wanted, trust))
+            gradient = self._gradients[share]
+            return layers.add_gradient(self.layout, self.weights, self._flipped, strip, right, weight, gradient)
 
         _flip(self.layout, self.weights, self._flipped)
         chances = np.stack(self.workers.map(run, range(_SHARES)), axis=1).ravel()

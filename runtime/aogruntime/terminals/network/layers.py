@@ -114,7 +114,7 @@ def _starts(layout: Ints) -> Ints:
 @kernel
 def _places(layout: Ints) -> list[Ints]:
     """For each layer, where each output cell's field starts in a chunk, and then where each tap lies in a field."""
-    places = []
+    places: list[Ints] = []
     for layer in layout:
         (rows, cols), depth, pitch = _cells(layer), layer[DEPTH], layer[COLUMNS] * layer[DEPTH]
         fields, taps = np.empty(_CHUNK * rows * cols, np.int64), np.empty(layer[TALL] * layer[WIDE] * depth, np.int64)
@@ -173,7 +173,7 @@ def _normalise(strip: Bytes, left: int, width: int, values: Floats) -> None:
     for y in range(height // 6, height - height // 6):
         line = strip[y, left + width // 6 : left + width - width // 6]
         for x in range(len(line)):
-            total, squares = total + np.int64(line[x]), squares + np.int64(line[x]) ** 2
+            total, squares = total + int(line[x]), squares + int(line[x]) ** 2
         count += len(line)
     mean, gain = _F(total / count), _F(1 / (np.sqrt(squares * count - total * total) / count + _CONTRAST_FLOOR))
     for y in range(height):
@@ -184,7 +184,14 @@ def _normalise(strip: Bytes, left: int, width: int, values: Floats) -> None:
 
 @kernel
 def _forward(
-    layout: Ints, weights: Floats, strip: Bytes, first: int, count: int, starts: Ints, places: list[Ints], values: Floats
+    layout: Ints,
+    weights: Floats,
+    strip: Bytes,
+    first: int,
+    count: int,
+    starts: Ints,
+    places: list[Ints],
+    values: Floats,
 ) -> None:
     width = layout[0, COLUMNS]
     for i in range(count):

@@ -1,14 +1,14 @@
 """A trained network: how sure it is that a patch shows its node, and where exactly."""
 
 import functools
+import math
 
-import attrs
 import numpy as np
 from attrs import frozen
 
 from aogruntime import poses
 from aogruntime.arrays import Array, Bytes, Floats, Ints
-from aogruntime.features.sampling import Picture
+from aogruntime.features.sampling import Picture, sampling_work
 from aogruntime.poses import Poses
 from aogruntime.terminals.network import layers
 
@@ -47,9 +47,9 @@ class Network:
         return layers.layout_for(*view_of(self.window))
 
     @property
-    def products(self) -> int:
-        """How many multiplications one look takes."""
-        return int(layers.products(self.layout))
+    def work(self) -> float:
+        """The nanoseconds that one look usually takes."""
+        return 0.015 * layers.products(self.layout) + sampling_work(turned=True) * math.prod(view_of(self.window))
 
     def look(self, picture: Picture, at: Poses) -> tuple[Poses, Floats]:
         """Where the node is if it is near each pose, and the score for that."""
@@ -60,11 +60,3 @@ class Network:
     def answers(self, strip: Bytes) -> Floats:
         """(patches, 5): the score, and the move in `MOVE_UNITS`."""
         return layers.answers(self.layout, self.weights, strip)[:, :5].astype(float)
-
-    def rescaled(self, slope: float, offset: float) -> "Network":
-        """The network whose score is `slope` times this one's, plus `offset`."""
-        weights = self.weights.copy()
-        last = layers.filters_of(self.layout[-1], weights)
-        last[:, 0] *= slope
-        last[-1, 0] += offset
-        return attrs.evolve(self, weights=weights)

@@ -4,13 +4,15 @@ import numpy as np
 from attrs import frozen
 
 from aogruntime.arrays import Array, Bytes, Floats, Ints
-from aogruntime.features.gradients import SHADING, Gradients
+from aogruntime.features.gradients import SHADING, Gradients, turned_places
 from aogruntime.kernels import kernel
+from aogruntime.terminals import Found
 
 DEPTH = SHADING + 1  # The orientations, the edges and the shading. Plain brightness says little of a new photo.
 BLOCK = 2 * Gradients.cell
 _MOST_WEIGHT = 2**24 // 255  # In all. Sums of whole numbers below 2**24 are exact in float32, in any order.
 _RUN = 1024
+_POOLING_WORK, _PRODUCT_WORK = 4.0, 0.025  # Nanoseconds.
 
 
 @frozen(eq=False)
@@ -38,10 +40,24 @@ class Template:
     def window(self) -> tuple[int, int]:
         return BLOCK * self.weights.shape[2], BLOCK * self.weights.shape[1]
 
-    def scan(self, channels: Bytes, threshold: float, early_rejection: bool) -> tuple[Ints, Floats]:
+    def scan(self, channels: Bytes, threshold: float, early_rejection: bool) -> Found:
         """With `early_rejection` it steps by whole blocks, and keeps only windows that beat their neighbours."""
         starts, sums = _scan(channels, self._taps(), early_rejection, (threshold - self.bias) / self.unit)
-        return starts, self.unit * sums + self.bias
+        work = self.probe_work(channels[0].size // (4 if early_rejection else 1))
+        return Found(starts, self.unit * sums + self.bias, work)
+
+    def probe_work(self, windows: int) -> float:
+        return windows * (_POOLING_WORK + _PRODUCT_WORK * self.weights.size)
+
+    def turned(self, quarters: int, mirrored: bool) -> "Template":
+        weights = np.empty(self.weights.size, np.int32)
+        weights[turned_places(self.weights.shape, quarters, mirrored)] = self.weights
+        _, rows, cols = self.weights.shape
+        return Template(
+            weights.reshape(DEPTH, cols, rows) if quarters % 2 else weights.reshape(DEPTH, rows, cols),
+            self.unit,
+            self.bias,
+        )
 
     def probe(self, channels: Bytes, starts: Ints, bonus: Floats) -> Floats:
         row, col = np.divmod(starts, channels.shape[2])

@@ -1,0 +1,163 @@
+"""Which levels of the pyramid each node's scans may skip.
+
+A node is scanned alike at all angles, and one object stands for itself at every size: shrinking a picture only shifts
+its levels. So a schedule keeps the range of sizes and angles, whichever of them the labels happen to show.
+"""
+
+import functools
+import operator
+import statistics
+from collections import defaultdict
+from typing import Any
+
+from aogruntime.plan import inference as ops
+from aogruntime.plan.inference import InferenceStep, Ref
+from aogruntime.plan.schedule import LEVELS, Enough, Measured, Measurements, Need, ScanChoice, Sighted
+
+Skips = dict[str, tuple[int, int]]
+
+_SHIFTS = range(-20, 16)
+_MOST_RESIZED = 200
+_RESIZED_SLACK, _HIDDEN_SLACK = 4, 20  # Such made-up objects may be lost so many times as often as real ones.
+_SPARE = 0.04  # Of the work. Within it, coarse levels are scanned even if no object needed them.
+_FEWEST_OBJECTS = 10
+
+
+def scanning_work(steps: tuple[InferenceStep, ...], measurements: Measurements) -> float:
+    """Milliseconds for each megapixel. Channels count once at each level that some scan reads."""
+    scans = (step for step in steps if isinstance(step, ops.Scan))
+    used = dict.fromkeys((name, level) for scan in scans for name in (scan.out, scan.channels) for level in scan.levels)
+    return sum(measurements.work[name][level] for name, level in used if level < len(measurements.work[name]))
+
+
+def choose_scans(
+    steps: tuple[InferenceStep, ...], measurements: Measurements, budget: float, skip: bool
+) -> list[ScanChoice]:
+    work: dict[str, list[float]] = {}
+    for step in steps:
+        if isinstance(step, ops.Scan):
+            own = measurements.work[step.out]
+            work[step.node] = list(map(operator.add, own, work[step.node])) if step.node in work else own
+    populations = [_Population(measured) for measured in measurements.finds]
+    pinned = _pinned(steps, measurements) if skip else set(work)
+    free = [node for node in work if node not in pinned]
+    needed_by = {node: sum(each.lost({node: (0, LEVELS)}) for each in populations) for node in free}
+    free.sort(key=lambda node: (needed_by[node] + 1) / (sum(work[node]) + 1e-9))
+    skips: Skips = {}
+    for share in dict.fromkeys((0.0, budget)):  # First what is free, so that no node spends the others' budget.
+        for node in free:
+            skips[node] = _widest_skip(node, work[node], skips, populations, share)
+    saved = sum(sum(work[node][slice(*span)]) for node, span in skips.items())
+    _restore_coarse_levels(skips, work, scanning_work(steps, measurements) - saved)
+    choices = []
+    for node, by_level in work.items():
+        skipped, total = skips.get(node, (0, 0)), sum(by_level)
+        costs = round(total, 2), round(max(total - sum(by_level[slice(*skipped)]), 0.0), 2)
+        choices.append(ScanChoice(node, measurements.windows[node], skipped, costs, needed_by.get(node)))
+    return choices
+
+
+def _pinned(steps: tuple[InferenceStep, ...], measurements: Measurements) -> set[str]:
+    """Nodes whose scans stay whatever was measured, since the labels may lack a case that depends on them."""
+    makers: dict[Ref, Any] = {step.out: step for step in steps}
+    few = {measured.node for measured in measurements.finds if len(measured.widths) < _FEWEST_OBJECTS}
+    tables = {step.table for step in steps if isinstance(step, ops.Match)}  # These parts cannot be probed for.
+    for merge in (step for step in steps if isinstance(step, ops.Merge) and step.reported):
+        below = [(source, makers[source.table].node) for source in merge.sources if source.process != "gamma"]
+        direct, cases = {node for source, node in below if source.process == "alpha"}, {node for _, node in below}
+        tables.update(s.table for s, node in below if s.process == "alpha" or (node not in direct and len(cases) > 1))
+        tables.update(source.table for source in merge.sources if merge.node in few)
+    for step in reversed(steps):
+        if step.out in tables:
+            tables.update(ops.inputs(step))
+    return {step.node for step in steps if isinstance(step, ops.Scan) and step.out in tables}
+
+
+def _widest_skip(
+    node: str, work: list[float], skips: Skips, populations: "list[_Population]", budget: float
+) -> tuple[int, int]:
+    def allowed(first: int, end: int) -> bool:
+        return all(each.within(skips | {node: (first, end)}, budget) for each in populations)
+
+    best, end = skips.get(node, (0, 0)), 0
+    if best == (0, LEVELS) or allowed(0, LEVELS):
+        return 0, LEVELS
+    for first in range(len(work)):
+        if sum(work[first:]) <= sum(work[slice(*best)]):
+            break
+        if allowed(first, LEVELS):
+            return first, LEVELS
+        end = max(end, first)
+        while end < len(work) and allowed(first, end + 1):
+            end += 1
+        best = max(best, (first, end), key=lambda span: sum(work[slice(*span)]))
+    return best
+
+
+def _restore_coarse_levels(skips: Skips, work: dict[str, list[float]], kept: float) -> None:
+    """They cost next to nothing, and a large object may be hidden in ways that no label showed."""
+    spare = _SPARE * kept
+    for level in reversed(range(max(map(len, work.values()), default=0))):
+        nodes = [node for node, span in skips.items() if level in range(*span)]
+        if (spare := spare - sum(work[node][level] for node in nodes)) < 0:
+            return
+        for node in nodes:
+            skips[node] = (skips[node][0], level) if level > skips[node][0] else (0, 0)
+
+
+class _Population:
+    """One node's objects, and after them some of those at each other size."""
+
+    def __init__(self, measured: Measured) -> None:
+        count = len(measured.widths)
+        stride, middle = count // _MOST_RESIZED + 1, statistics.median(measured.widths or [0])
+        self._count, self._sample = count, list(range(0, count, stride))
+        # A small object's parts could not be seen, so only large ones say what finds a larger one.
+        self._large = sum(1 << k for k, number in enumerate(self._sample) if measured.widths[number] >= middle)
+        self._need = self._resized(measured.proposed)
+        found, real = self._found(self._need, {}), (1 << count) - 1
+        hidden = measured.hidden | sum(self._copies(measured.hidden).values())
+        self._groups = (
+            (found & real & ~hidden, 1),
+            (found & ~real & ~hidden, _RESIZED_SLACK),
+            (found & hidden, _HIDDEN_SLACK),
+        )
+
+    def lost(self, skips: Skips) -> int:
+        """Of the real objects."""
+        return (self._groups[0][0] & ~self._found(self._need, skips)).bit_count()
+
+    def within(self, skips: Skips, budget: float) -> bool:
+        missed = ~self._found(self._need, skips)
+        return all((group & missed).bit_count() <= budget * slack * group.bit_count() for group, slack in self._groups)
+
+    def _copies(self, objects: int) -> dict[int, int]:
+        """By how many levels further up they lie."""
+        sampled = sum((objects >> number & 1) << k for k, number in enumerate(self._sample))
+        return {
+            shift: (sampled & self._large if shift > 0 else sampled) << self._count + k * len(self._sample)
+            for k, shift in enumerate(_SHIFTS)
+        }
+
+    def _resized(self, need: Need) -> Need:
+        if not isinstance(need, Sighted):
+            return Enough(need.count, tuple(map(self._resized, need.needs)))
+        levels = defaultdict(int, need.levels)
+        for level, objects in need.levels.items():
+            for shift, copies in self._copies(objects).items():
+                if level + shift >= 0:
+                    levels[level + shift] |= copies
+        return Sighted(need.node, dict(levels))
+
+    def _found(self, need: Need, skips: Skips) -> int:
+        if isinstance(need, Sighted):
+            first, end = skips.get(need.node, (0, 0))
+            if (first, end) == (0, LEVELS):
+                return 0
+            return functools.reduce(operator.or_, (v for k, v in need.levels.items() if not first <= k < end), 0)
+        at_least = [-1] + [0] * need.count  # For each count, the objects for which so many needs hold so far.
+        for each in need.needs:
+            holding = self._found(each, skips)
+            for count in range(need.count, 0, -1):
+                at_least[count] |= at_least[count - 1] & holding
+        return at_least[-1]

@@ -1,0 +1,100 @@
+"""Alpha everywhere. A band of a level is sampled, filtered, scanned by all that read it, and forgotten."""
+
+import functools
+import math
+import time
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+from attrs import frozen
+
+from aogruntime import poses
+from aogruntime.features import Features, pyramid
+from aogruntime.features.pyramid import Band
+from aogruntime.features.sampling import Picture, sampling_work
+from aogruntime.inference.tables import Proposals
+from aogruntime.parameters import Detector
+from aogruntime.plan.schedule import LEVELS
+from aogruntime.profiling import Profile
+from aogruntime.terminals import Found, Terminal
+from aogruntime.workers import Workers
+
+
+@frozen
+class View:
+    """One pyramid. Scans with equal views and filters share all their channels."""
+
+    first_step: float
+    angle: float = 0.0
+    """Radians."""
+    mirrored: bool = False
+
+
+@frozen(eq=False)
+class Scanner:
+    view: View
+    detector: Detector
+    levels: frozenset[int] = frozenset(range(LEVELS))
+    early_rejection: bool = True
+    quarters: int = 0
+    mirrored: bool = False
+    """Objects are turned by `quarters` of a circle in the view, and then mirrored."""
+    names: tuple[str, str] = ("channels", "scan")
+    """What a profile calls its channels and itself."""
+
+    @functools.cached_property
+    def terminal(self) -> Terminal:
+        """Turning the detector costs nothing, and turning the picture most of a scan."""
+        upright = self.detector.terminal
+        return upright.turned(self.quarters, self.mirrored) if self.quarters or self.mirrored else upright
+
+
+def scan(
+    picture: Picture, scanners: Sequence[Scanner], workers: Workers, profile: Profile | None = None
+) -> list[Proposals]:
+    """What each scanner proposes. Memory holds one band for each thread."""
+    groups = defaultdict[tuple[View, Features], list[Scanner]](list)
+    for scanner in dict.fromkeys(scanners):
+        if scanner.levels:
+            groups[scanner.view, scanner.terminal.features].append(scanner)
+    jobs = [
+        (band, readers)
+        for (view, _), group in groups.items()
+        for band in pyramid.bands(
+            picture, view.first_step, [each.terminal.window for each in group], view.angle, view.mirrored
+        )
+        if (readers := [each for each in group if band.level in each.levels])
+    ]
+    results = defaultdict[Scanner, list[tuple[Band, Found]]](list)
+    for (band, readers), found in zip(jobs, workers.map(lambda job: _read(picture, *job, profile), jobs), strict=True):
+        for scanner, each in zip(readers, found, strict=True):
+            if len(each.starts):
+                results[scanner].append((band, each))
+    return [_proposals(picture, scanner, results[scanner]) for scanner in scanners]
+
+
+def _read(picture: Picture, band: Band, readers: list[Scanner], profile: Profile | None) -> list[Found]:
+    features, times, found = readers[0].terminal.features, [time.perf_counter()], []
+    channels = band.channels(picture, features)
+    for scanner in readers:
+        times.append(time.perf_counter())
+        found.append(scanner.terminal.scan(channels, scanner.detector.threshold, scanner.early_rejection))
+    if profile:
+        first, *spent = np.diff([*times, time.perf_counter()]).tolist()
+        work = band.pixels * (features.work + sampling_work(turned=bool(readers[0].view.angle)))
+        profile.add(readers[0].names[0], first, 0, work, band.level)
+        for scanner, each, seconds in zip(readers, found, spent, strict=True):
+            profile.add(scanner.names[1], seconds, len(each.starts), each.work, band.level)
+    return found
+
+
+def _proposals(picture: Picture, scanner: Scanner, results: list[tuple[Band, Found]]) -> Proposals:
+    if not results:
+        return Proposals.none()
+    (width, height), terminal = scanner.detector.terminal.window, scanner.terminal
+    bands, starts = [band for band, _ in results], [found.starts for _, found in results]
+    frames, own = pyramid.window_poses(bands, starts, terminal.window, terminal.features.cell)
+    at = poses.compose(frames, poses.make(0, 0, width, scanner.quarters * math.pi / 2, -1 if scanner.mirrored else 1))
+    scores = scanner.detector.log_ratio(np.concatenate([found.scores for _, found in results]))
+    return Proposals.of(at, scores)[own & pyramid.mostly_inside(picture, at, height / width)]

@@ -1,0 +1,100 @@
+"""Tuning: measure the unscheduled plan, let the compiler choose, and check what its choice loses."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import attrs
+import numpy as np
+
+from aogruntime.errors import AogError, LabelError
+from aogruntime.external import Sources
+from aogruntime.labels import LabelSet
+from aogruntime.learning.calibration import HeldBack
+from aogruntime.learning.isolation import isolate
+from aogruntime.learning.measuring import LEAST_SCORE, measure
+from aogruntime.learning.scenes import Scenes, gather_scenes, supply
+from aogruntime.learning.trials import Trial, Trials
+from aogruntime.model import Model
+from aogruntime.parameters import ALL_PROCESSES
+from aogruntime.plan import Plan
+from aogruntime.plan.inference import finds, unscheduled
+from aogruntime.plan.schedule import Measurements
+from aogruntime.plan.training import Isolate
+from aogruntime.terminals import FOLDS, Advance
+from aogruntime.workers import Workers
+
+Scheduler = Callable[[Plan, Measurements, float, bool], Plan]
+"""The compiler's pass. It is given the budget, and whether it may skip scans."""
+
+_FEWEST_OBJECTS = 10
+_MOST_MEGAPIXELS = 150
+
+
+def tune(
+    plan: Plan, trials: Trials, tried: list[Trial], scheduler: Scheduler, budget: float, workers: Workers
+) -> tuple[Plan, list[dict[str, HeldBack]]]:
+    """The scheduled plan, and what it finds in each trial's image. Few objects leave it unscheduled."""
+    measured, before = measure(trials.steps, trials.parameters, tried), [trial.found for trial in tried]
+
+    def reported(found: list[dict[str, HeldBack]]) -> int:
+        real = ((node, image) for images in found for node, image in images.items() if not image.scene.alter)
+        return sum(
+            len(image.objects(trials.parameters.weights[node][ALL_PROCESSES], LEAST_SCORE)) for node, image in real
+        )
+
+    if (objects := reported(before)) < _FEWEST_OBJECTS:
+        return plan, before
+    # The compiler only estimates the loss: a proposal from another process may lie a little elsewhere.
+    for share, skip in ((budget, True), (budget / 2, True), (0.0, True), (0.0, False)):
+        scheduled = scheduler(plan, measured, share, skip)
+        after = trials.replay(scheduled, tried, workers)
+        if (lost := max(objects - reported(after), 0)) <= budget * objects:
+            assert scheduled.schedule
+            schedule = attrs.evolve(scheduled.schedule, budget=budget, objects=objects, lost=lost)
+            return attrs.evolve(scheduled, schedule=schedule), after
+    return plan, before
+
+
+def retune(
+    model: Model,
+    complete: Sequence[LabelSet],
+    partial: Sequence[LabelSet],
+    background: Path | None,
+    external: Sources,
+    scheduler: Scheduler,
+    budget: float,
+    workers: Workers,
+    advance: Advance,
+) -> Model:
+    """The model with a schedule from these images. Its parameters stay as they are."""
+    random = np.random.default_rng(0)
+    plan = attrs.evolve(model.plan, inference=unscheduled(model.plan.inference), schedule=None)
+    unseen = {node: dict.fromkeys(range(FOLDS), each) for node, each in model.parameters.detectors.items()}
+    everything = gather_scenes(complete, partial, background, random).all
+    scenes, area = Scenes([]), 0.0
+    trials = Trials(plan, model.parameters, unseen, scenes, 0)
+    if not (nodes := finds(trials.steps)):
+        raise AogError(f"`{plan.name}` finds only geometric nodes, which have no scans or probes to schedule")
+    for index in random.permutation(len(everything)):
+        if area < _MOST_MEGAPIXELS:
+            scenes.all.append(everything[index])
+            area += scenes.picture(everything[index]).megapixels
+    supply(scenes, external, lambda _: None)
+    _isolate(plan, nodes, scenes)
+    tried = trials.run(scenes.all, nodes, workers, lambda done: advance(0.8 * done))
+    scheduled = tune(plan, trials, tried, scheduler, budget, workers)[0]
+    if not scheduled.schedule:
+        raise LabelError(f"tuning needs at least {_FEWEST_OBJECTS} labelled objects that the model finds")
+    advance(1)
+    return attrs.evolve(model, plan=scheduled)
+
+
+def _isolate(plan: Plan, nodes: tuple[str, ...], scenes: Scenes) -> None:
+    """Only the objects' own boxes are needed, so the labels may lack parts and keypoints."""
+    for step in plan.training:
+        if isinstance(step, Isolate):
+            try:
+                isolate(step, scenes)
+            except LabelError:
+                if step.node in nodes and not scenes.examples(step.node):
+                    raise
