@@ -7,6 +7,7 @@ from attrs import Factory, frozen
 
 from aogruntime import poses
 from aogruntime.arrays import Array, Floats
+from aogruntime.plan.kinds import PER_OCTAVE
 from aogruntime.plan.terms import PROCESSES, Process
 from aogruntime.poses import Poses
 from aogruntime.scorers import Convention, Mix, Scorer
@@ -29,6 +30,18 @@ class Detector:
     offset: float = 0.0
     network: Network | None = None
     """If there is one, it does all the probing, and `terminal` only scans."""
+    per_octave: int = PER_OCTAVE
+    """The levels of the pyramid that it scans."""
+
+    def __attrs_post_init__(self) -> None:
+        if not 1 <= self.per_octave <= 2 * PER_OCTAVE:
+            raise ValueError("a detector has too few or too many levels to the octave")
+        if self.network and self.network.window != self.terminal.window:
+            raise ValueError("a network's window is not that of its trees")
+
+    def width_at(self, level: float) -> float:
+        """Of the objects that it finds in a level of the pyramid."""
+        return float(self.terminal.window[0] * 2 ** (level / self.per_octave))
 
     @property
     def bears_hiding(self) -> bool:

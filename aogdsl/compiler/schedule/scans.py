@@ -12,11 +12,11 @@ from typing import Any
 
 from aogruntime.plan import inference as ops
 from aogruntime.plan.inference import InferenceStep, Ref
-from aogruntime.plan.schedule import LEVELS, Enough, Measured, Measurements, Need, ScanChoice, Sighted
+from aogruntime.plan.schedule import LEVELS, Enough, Ladder, Measured, Measurements, Need, ScanChoice, Sighted
 
 Skips = dict[str, tuple[int, int]]
 
-_SHIFTS = range(-20, 16)
+_SHIFTS = [k / 5 for k in range(-20, 16)]  # Octaves.
 _MOST_RESIZED = 200
 _RESIZED_SLACK, _HIDDEN_SLACK = 4, 20  # Such made-up objects may be lost so many times as often as real ones.
 _SPARE = 0.04  # Of the work. Within it, coarse levels are scanned even if no object needed them.
@@ -38,7 +38,7 @@ def choose_scans(
         if isinstance(step, ops.Scan):
             own = measurements.work[step.out]
             work[step.node] = list(map(operator.add, own, work[step.node])) if step.node in work else own
-    populations = [_Population(measured) for measured in measurements.finds]
+    populations = [_Population(measured, measurements.ladders) for measured in measurements.finds]
     pinned = _pinned(steps, measurements) if skip else set(work)
     free = [node for node in work if node not in pinned]
     needed_by = {node: sum(each.lost({node: (0, LEVELS)}) for each in populations) for node in free}
@@ -53,7 +53,7 @@ def choose_scans(
     for node, by_level in work.items():
         skipped, total = skips.get(node, (0, 0)), sum(by_level)
         costs = round(total, 2), round(max(total - sum(by_level[slice(*skipped)]), 0.0), 2)
-        choices.append(ScanChoice(node, measurements.windows[node], skipped, costs, needed_by.get(node)))
+        choices.append(ScanChoice(node, measurements.ladders[node], skipped, costs, needed_by.get(node)))
     return choices
 
 
@@ -108,7 +108,8 @@ def _restore_coarse_levels(skips: Skips, work: dict[str, list[float]], kept: flo
 class _Population:
     """One node's objects, and after them some of those at each other size."""
 
-    def __init__(self, measured: Measured) -> None:
+    def __init__(self, measured: Measured, ladders: dict[str, Ladder]) -> None:
+        self._ladders = ladders
         count = len(measured.widths)
         stride, middle = count // _MOST_RESIZED + 1, statistics.median(measured.widths or [0])
         self._count, self._sample = count, list(range(0, count, stride))
@@ -131,8 +132,8 @@ class _Population:
         missed = ~self._found(self._need, skips)
         return all((group & missed).bit_count() <= budget * slack * group.bit_count() for group, slack in self._groups)
 
-    def _copies(self, objects: int) -> dict[int, int]:
-        """By how many levels further up they lie."""
+    def _copies(self, objects: int) -> dict[float, int]:
+        """By how many octaves further up they lie."""
         sampled = sum((objects >> number & 1) << k for k, number in enumerate(self._sample))
         return {
             shift: (sampled & self._large if shift > 0 else sampled) << self._count + k * len(self._sample)
@@ -145,8 +146,8 @@ class _Population:
         levels = defaultdict(int, need.levels)
         for level, objects in need.levels.items():
             for shift, copies in self._copies(objects).items():
-                if level + shift >= 0:
-                    levels[level + shift] |= copies
+                if (moved := level + round(shift * self._ladders[need.node].per_octave)) >= 0:
+                    levels[moved] |= copies
         return Sighted(need.node, dict(levels))
 
     def _found(self, need: Need, skips: Skips) -> int:

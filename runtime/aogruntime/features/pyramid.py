@@ -9,13 +9,24 @@ from aogruntime import poses
 from aogruntime.arrays import Bytes, Ints, Mask
 from aogruntime.features import Features
 from aogruntime.features.sampling import Picture
-from aogruntime.plan.kinds import SCALE_STEP
 from aogruntime.poses import Poses
 
 _OVERHANG = 0.2  # The share of a window that may lie outside the picture on one side.
 _BAND_PIXELS = 1_000_000
 _BAND_WINDOWS = 16  # A band is at least so many windows tall, since bands overlap by one.
 _GRAIN = 4  # Pixels. A scan's steps and its look at the neighbours are no longer.
+
+
+@frozen
+class View:
+    """One pyramid."""
+
+    first_step: float
+    """The picture's pixels to one of the first level's."""
+    per_octave: int
+    angle: float = 0.0
+    """Radians."""
+    mirrored: bool = False
 
 
 @frozen(eq=False)
@@ -41,10 +52,9 @@ class Band:
         return features(picture.sample(self.frame[None], self.width + border, self.height + border, rows))
 
 
-def bands(
-    picture: Picture, first_step: float, windows: list[tuple[int, int]], angle: float = 0.0, mirrored: bool = False
-) -> list[Band]:
-    """Levels from `first_step` image pixels to one of theirs, down to the last that holds one of the windows."""
+def bands(picture: Picture, view: View, windows: list[tuple[int, int]]) -> list[Band]:
+    """Those of each level, down to the last that holds one of the windows."""
+    angle = view.angle
     cos, sin = abs(math.cos(angle)), abs(math.sin(angle))
     wide, tall = cos * picture.width + sin * picture.height, sin * picture.width + cos * picture.height
     last_step = max(min(wide / w, tall / h) for w, h in windows) / (1 - 2 * _OVERHANG)
@@ -56,8 +66,8 @@ def bands(
     )
     found: list[Band] = []
     level = 0
-    while (step := first_step * SCALE_STEP**level) <= last_step:
-        frame = poses.make(picture.width // 2, picture.height // 2, step, angle, -1 if mirrored else 1)
+    while (step := view.first_step * 2 ** (level / view.per_octave)) <= last_step:
+        frame = poses.make(picture.width // 2, picture.height // 2, step, angle, -1 if view.mirrored else 1)
         # Even multiples of the grain keep the steps in the same places, whichever windows share the level.
         width, height = (
             _rounded_up(side / step + border, 2 * _GRAIN) for side, border in zip((wide, tall), borders, strict=True)

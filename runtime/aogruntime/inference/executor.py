@@ -9,13 +9,14 @@ import attrs
 
 from aogruntime import poses
 from aogruntime.external import Supplied, select
+from aogruntime.features.pyramid import View
 from aogruntime.features.sampling import Picture
 from aogruntime.inference import proposing, pruning, supplying, verifying
 from aogruntime.inference.geometric import steps as geometric
 from aogruntime.inference.geometric.inspecting import Candidates
 from aogruntime.inference.geometric.joining import Limits
 from aogruntime.inference.geometric.measuring import Scene
-from aogruntime.inference.scanning import Scanner, View, scan
+from aogruntime.inference.scanning import Scanner, scan
 from aogruntime.inference.sizes import scanned_levels
 from aogruntime.inference.tables import Parses, Proposals
 from aogruntime.parameters import ALL_PROCESSES, Parameters
@@ -63,10 +64,10 @@ class Executor:
         self.scanners: dict[Ref, Scanner] = {}
         for step in steps:
             if isinstance(step, ops.Scan):
-                pyramid = makers[makers[step.channels].pyramid]
+                pyramid, detector = makers[makers[step.channels].pyramid], parameters.detectors[step.node]
                 self.scanners[step.out] = Scanner(
-                    View(self.first_step, math.radians(pyramid.angle), pyramid.mirrored),
-                    parameters.detectors[step.node],
+                    View(self.first_step, detector.per_octave, math.radians(pyramid.angle), pyramid.mirrored),
+                    detector,
                     levels[step.out],
                     step.early_rejection,
                     step.quarters,

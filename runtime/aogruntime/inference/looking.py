@@ -15,7 +15,7 @@ from aogruntime.workers import Workers
 
 _GRASP = np.array([0.3, 0.3, 0.45, math.radians(30)])  # Starts lie so far apart in x, y, log width and angle.
 _MOST_STARTS = np.array([2, 2, 1, 6])  # On each side.
-_WORTH_ANOTHER_LOOK = -2.0
+_WORTH_ANOTHER_LOOK = -1.0
 _SHORTEST_STRIP, _LONGEST_STRIP = 8, 256
 
 

@@ -14,7 +14,6 @@ from aogruntime.features.pyramid import mostly_inside
 from aogruntime.features.sampling import Picture, sampling_work
 from aogruntime.inference import looking
 from aogruntime.parameters import Detector, Placement
-from aogruntime.plan.kinds import SCALE_STEP
 from aogruntime.poses import Poses
 from aogruntime.workers import Workers
 
@@ -26,7 +25,7 @@ VISIBLE_OVERHANG = 0.35
 
 _REACH = 2.5  # Standard deviations.
 _MOST_PIXELS = 24
-_SCALE_STEP = SCALE_STEP**1.5
+_SCALE_STEP = 2**0.3
 _ANGLE_STEP = math.radians(25)
 _SHORTEST_STRIP, _LONGEST_STRIP = 8, 48
 _AVERAGED = 5

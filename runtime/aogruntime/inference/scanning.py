@@ -11,7 +11,7 @@ from attrs import frozen
 
 from aogruntime import poses
 from aogruntime.features import Features, pyramid
-from aogruntime.features.pyramid import Band
+from aogruntime.features.pyramid import Band, View
 from aogruntime.features.sampling import Picture, sampling_work
 from aogruntime.inference.tables import Proposals
 from aogruntime.parameters import Detector
@@ -21,18 +21,10 @@ from aogruntime.terminals import Found, Terminal
 from aogruntime.workers import Workers
 
 
-@frozen
-class View:
-    """One pyramid. Scans with equal views and filters share all their channels."""
-
-    first_step: float
-    angle: float = 0.0
-    """Radians."""
-    mirrored: bool = False
-
-
 @frozen(eq=False)
 class Scanner:
+    """Those with equal views and filters share all their channels."""
+
     view: View
     detector: Detector
     levels: frozenset[int] = frozenset(range(LEVELS))
@@ -61,9 +53,7 @@ def scan(
     jobs = [
         (band, readers)
         for (view, _), group in groups.items()
-        for band in pyramid.bands(
-            picture, view.first_step, [each.terminal.window for each in group], view.angle, view.mirrored
-        )
+        for band in pyramid.bands(picture, view, [each.terminal.window for each in group])
         if (readers := [each for each in group if band.level in each.levels])
     ]
     results = defaultdict[Scanner, list[tuple[Band, Found]]](list)

@@ -5,7 +5,6 @@ import math
 from aogruntime import poses
 from aogruntime.parameters import Parameters
 from aogruntime.plan.inference import InferenceStep, Match, Merge, Predict, Ref, Scan, Suppress, Vote, inputs
-from aogruntime.plan.kinds import SCALE_STEP
 
 
 def _scale_to_object(steps: tuple[InferenceStep, ...], parameters: Parameters) -> dict[Ref, tuple[float, float]]:
@@ -41,7 +40,7 @@ def smallest_object(steps: tuple[InferenceStep, ...], parameters: Parameters) ->
     """The width of the narrowest object that is proposed without enlarging the picture. 0 if nothing is scanned."""
     ratios = _scale_to_object(steps, parameters)
     widths = (
-        parameters.detectors[step.node].terminal.window[0] * SCALE_STEP ** step.levels[0] * ratios[step.out][0]
+        parameters.detectors[step.node].width_at(step.levels[0]) * ratios[step.out][0]
         for step in steps
         if isinstance(step, Scan) and step.levels
     )
@@ -57,6 +56,8 @@ def scanned_levels(
     ratios, levels = _scale_to_object(steps, parameters), {}
     for step in steps:
         if isinstance(step, Scan):
-            width = first * parameters.detectors[step.node].terminal.window[0] * ratios[step.out][1]
-            levels[step.out] = frozenset(k for k in step.levels if width * SCALE_STEP ** (k + 0.5) >= (min_size or 0))
+            detector, scale = parameters.detectors[step.node], first * ratios[step.out][1]
+            levels[step.out] = frozenset(
+                k for k in step.levels if scale * detector.width_at(k + 0.5) >= (min_size or 0)
+            )
     return first, levels

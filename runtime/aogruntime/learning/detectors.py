@@ -101,7 +101,7 @@ def fit_alpha(
 def _calibrated(samples: NodeSamples, terminal: Terminal, threshold: float) -> Detector:
     on = _probed(samples, samples.draw(True, _PROBES), [Detector(terminal, 0.0)])
     off_node = _probed(samples, samples.background(_PROBES, held_back=True), [Detector(terminal, 0.0)])
-    return Detector(terminal, threshold, *_log_ratio(on, off_node))
+    return Detector(terminal, threshold, *_log_ratio(on, off_node), per_octave=samples.per_octave)
 
 
 def _fit_by_folds(folded: Folded, advance: Advance, options: dict[str, int]) -> Fitted:

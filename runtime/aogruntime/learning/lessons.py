@@ -4,7 +4,7 @@ import numpy as np
 from attrs import frozen
 
 from aogruntime import poses
-from aogruntime.arrays import Bytes, Floats, Ints
+from aogruntime.arrays import Bytes, Floats
 from aogruntime.learning import mining
 from aogruntime.learning.samples import NodeSamples, Sites
 from aogruntime.learning.variation import hide_pieces
@@ -13,16 +13,17 @@ from aogruntime.terminals import Advance, Terminal
 from aogruntime.terminals.network.descent import BATCH, Descent
 from aogruntime.terminals.network.network import MOVE_UNITS, Network, view_of
 
-_PATCHES_FOR_AN_EXAMPLE = 120
-_FEWEST_PATCHES, _MOST_PATCHES = 30_000, 1_500_000
+_PATCHES_FOR_AN_EXAMPLE = 150
+_FEWEST_PATCHES, _MOST_PATCHES = 30_000, 2_000_000
 _ROUND = 200 * BATCH
 _POSITIVE_SHARE = 0.375
-_HIDDEN_SHARE = 0.3
+_HIDDEN_SHARE = 0.35
 _OFF = np.array([0.09, 0.09, 0.15])  # The deviations of a proposal's x, y and log width.
 _LEAST_TILT = np.radians(12)
 _MOST_PART_TILT = np.radians(20)  # Its parent has told roughly how it is turned.
 _EASIEST, _HARDEST = 0.01, 0.3  # Some false alarms are unlabelled objects, which must not be drawn for ever.
 _MOVE_TRUST = 0.3
+_LARGEST_POOL = 500_000
 _LURES = 40_000
 
 
@@ -40,7 +41,7 @@ def fit_network(
     """The network, and the background that fooled it most. `lures` are places where other nodes' false alarms point."""
     patches = patches or int(np.clip(_PATCHES_FOR_AN_EXAMPLE * samples.examples, _FEWEST_PATCHES, _MOST_PATCHES))
     random, descent = samples.random, Descent(samples.window, patches, samples.random, samples.workers)
-    pool = _false_alarms(samples, scout, lures, patches // (12 if samples.is_part else 4))
+    pool = _false_alarms(samples, scout, lures, min(patches // (12 if samples.is_part else 4), _LARGEST_POOL))
     hardness = np.full(len(pool), _HARDEST)
     while steps := min(_ROUND // BATCH, descent.steps // 8 + 1, descent.steps - descent.done):
         count = int(_POSITIVE_SHARE * steps * BATCH)
@@ -81,6 +82,6 @@ def _lessons(samples: NodeSamples, count: int, negatives: Sites) -> tuple[Bytes,
     views = samples.windows(_Pixels(), Sites(sites.scenes, at * (1, 1, view[0] / samples.window[0], 1, 1)), True, view)
     views = views[:, 0]
     if not samples.is_part:  # A hidden part is to be reported as missing.
-        rows: Ints = np.flatnonzero(random.random(len(views)) < _HIDDEN_SHARE)
-        views[rows] = hide_pieces(views[rows], views[random.integers(count, len(views), len(rows))], random)
+        rows = np.flatnonzero(random.random(len(views)) < _HIDDEN_SHARE)
+        hide_pieces(views, rows, random.integers(count, len(views), len(rows)), random)
     return views, wanted, trust

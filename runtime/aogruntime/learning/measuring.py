@@ -15,7 +15,7 @@ from aogruntime.learning.trials import Trial, levels_of
 from aogruntime.parameters import ALL_PROCESSES, Parameters, as_errors
 from aogruntime.plan import inference as ops
 from aogruntime.plan.inference import InferenceStep, Ref
-from aogruntime.plan.schedule import Check, Enough, Measured, Measurements, Need, Sighted
+from aogruntime.plan.schedule import Check, Enough, Ladder, Measured, Measurements, Need, Sighted
 from aogruntime.plan.terms import Process
 from aogruntime.poses import Poses
 
@@ -54,8 +54,8 @@ def measure(steps: tuple[InferenceStep, ...], parameters: Parameters, trials: li
         widths, hidden = gauge.at[:, poses.WIDTH].tolist(), _bits(np.flatnonzero(gauge.hidden))
         priors = gauge.standing.sums[gauge.objects].tolist(), gauge.standing.sums[gauge.background].tolist()
         finds.append(Measured(pursuit.node, widths, hidden, proposed, rows[gauge.merge.out] / area, priors, checks))
-    windows = {node: detector.terminal.window[0] for node, detector in parameters.detectors.items()}
-    return Measurements(tuple(finds), by_level, windows)
+    ladders = {node: Ladder(each.terminal.window[0], each.per_octave) for node, each in parameters.detectors.items()}
+    return Measurements(tuple(finds), by_level, ladders)
 
 
 def _bits(objects: Ints) -> int:

@@ -4,8 +4,9 @@ import numpy as np
 
 from aogruntime import poses
 from aogruntime.arrays import Mask
+from aogruntime.features.pyramid import View
 from aogruntime.features.sampling import Picture
-from aogruntime.inference.scanning import Scanner, View, scan
+from aogruntime.inference.scanning import Scanner, scan
 from aogruntime.inference.tables import Proposals
 from aogruntime.learning.scenes import Scene
 from aogruntime.parameters import Detector
@@ -53,4 +54,4 @@ def scan_closely(picture: Picture, detector: Detector, random: np.random.Generat
 
 
 def scan_view(picture: Picture, detector: Detector, first_step: float, angle: float, mirrored: bool) -> Proposals:
-    return scan(picture, [Scanner(View(first_step, angle, mirrored), detector)], SERIAL)[0]
+    return scan(picture, [Scanner(View(first_step, detector.per_octave, angle, mirrored), detector)], SERIAL)[0]

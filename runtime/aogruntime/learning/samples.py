@@ -20,6 +20,7 @@ from aogruntime.learning import mining
 from aogruntime.learning.scenes import Example, Scene, Scenes
 from aogruntime.learning.variation import jitter, plain_strip, relight
 from aogruntime.parameters import Detector
+from aogruntime.plan.kinds import scanned_as
 from aogruntime.plan.training import FitAlpha
 from aogruntime.poses import Poses
 from aogruntime.terminals import Terminal
@@ -34,7 +35,7 @@ _MINED_MEGAPIXELS = 260
 _THRESHOLD_MEGAPIXELS = 25
 _OBJECT_ALARMS = 40  # False proposals in a megapixel. Each costs a probe of every node in the parse.
 _PART_ALARMS = 200
-_SCOUT_ALARMS = 300  # Each costs one look by a network.
+_SCOUT_ALARMS = 250  # Each costs one look by a network.
 _ASYMMETRY = 0.15
 _DOUBT = 1.0  # Few examples may look lopsided by chance, and have the most to gain from their mirror images.
 
@@ -78,6 +79,7 @@ class NodeSamples:
         self._least_width = (SMALLEST_VISIBLE if step.is_part else smallest) * window[0]
         self.step, self.window, self.scenes, self.random, self.workers = step, window, scenes, random, workers
         self.aspect, self.is_part = window[1] / window[0], step.is_part
+        self.per_octave = scanned_as(step.kind).per_octave
         self.is_scout = step.kind == "network"
         self._held = [hold_back and scene.held_back for scene in scenes]
         self._train, self._held_back = self._isolated(False), self._isolated(True)
@@ -90,6 +92,9 @@ class NodeSamples:
         self._backdrops = [index for index in complete if not self._held[index]] or complete
         self._unseen_backdrops = [index for index in complete if self._held[index]] or complete
         self.symmetric = self._looks_symmetric()
+
+    def detector(self, terminal: Terminal, threshold: float) -> Detector:
+        return Detector(terminal, threshold, per_octave=self.per_octave)
 
     def _isolated(self, held_back: bool) -> tuple[Sites, Mask]:
         """The examples that alpha alone should find, and whether the angle of each is known."""
@@ -163,7 +168,11 @@ class NodeSamples:
         sites, aligned = self.draw_exactly(count, held_back)
         tolerance = np.radians(self.step.tolerance)
         tilts = np.where(aligned, tolerance, max(tolerance / 2, tolerance - _OWN_TILT))
-        return Sites(sites.scenes, jitter(sites.poses, 2 / self.window[0], tilts, self.random)) if vary else sites
+        return (
+            Sites(sites.scenes, jitter(sites.poses, 2 / self.window[0], tilts, self.random, self.per_octave))
+            if vary
+            else sites
+        )
 
     def positives(self, features: Features, count: int, vary: bool = True) -> Bytes:
         return self.windows(features, self.draw(False, count, vary), vary)
@@ -239,7 +248,7 @@ class NodeSamples:
         chosen = self._up_to(megapixels, self._backdrops)
 
         def fooled(scene: Scene, random: np.random.Generator) -> tuple[Poses, Floats]:
-            found = scan(self.scenes.picture(scene), Detector(terminal, threshold), random)
+            found = scan(self.scenes.picture(scene), self.detector(terminal, threshold), random)
             at, scores = found.poses, found.scores
             keys = scores + random.gumbel(size=len(at))  # The best keys are a sample in proportion to exp(score).
             rows = np.argsort(-keys)[: 40 * count // len(chosen) + 1000]
@@ -255,7 +264,7 @@ class NodeSamples:
 
         def false_alarms(scene: Scene, random: np.random.Generator) -> tuple[Poses, Floats]:
             picture = self.scenes.picture(scene)
-            peaks = suppress(picture, mining.scan_whole(picture, Detector(terminal, lowest), random), self.aspect)
+            peaks = suppress(picture, mining.scan_whole(picture, self.detector(terminal, lowest), random), self.aspect)
             peaks = peaks[mining.is_background(scene, self.step.node, peaks.poses, self.aspect)]
             return peaks.poses, peaks.scores
 

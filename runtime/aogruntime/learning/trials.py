@@ -20,7 +20,6 @@ from aogruntime.learning.variation import covered
 from aogruntime.parameters import ALPHA, Detector, Parameters
 from aogruntime.plan import Plan
 from aogruntime.plan.inference import Bind, Compete, InferenceStep, Probe, Ref, needed, unscheduled
-from aogruntime.plan.kinds import SCALE_STEP
 from aogruntime.plan.training import Calibrate
 from aogruntime.poses import WIDTH
 from aogruntime.profiling import Profile
@@ -162,4 +161,4 @@ def _rigid(steps: tuple[InferenceStep, ...]) -> tuple[InferenceStep, ...]:
 
 def levels_of(hits: Proposals, detector: Detector) -> Ints:
     """The level of the pyramid in which a scan found each."""
-    return np.rint(np.log(hits.poses[:, WIDTH] / detector.terminal.window[0]) / np.log(SCALE_STEP)).astype(int)
+    return np.rint(np.log2(hits.poses[:, WIDTH] / detector.width_at(0)) * detector.per_octave).astype(int)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import attrs
 import numpy as np
+from scipy.special import expit
 
 from aogruntime.errors import AogError, LabelError
 from aogruntime.external import Sources
@@ -36,11 +37,16 @@ def tune(
     """The scheduled plan, and what it finds in each trial's image. Few objects leave it unscheduled."""
     measured, before = measure(trials.steps, trials.parameters, tried), [trial.found for trial in tried]
 
-    def reported(found: list[dict[str, HeldBack]]) -> int:
-        real = ((node, image) for images in found for node, image in images.items() if not image.scene.alter)
-        return sum(
-            len(image.objects(trials.parameters.weights[node][ALL_PROCESSES], LEAST_SCORE)) for node, image in real
-        )
+    def reported(found: list[dict[str, HeldBack]]) -> float:
+        """An object near the line counts about half, so that it does not count as lost for slipping across."""
+        scores = [
+            score
+            for images in found
+            for node, image in images.items()
+            if not image.scene.alter
+            for _, score in image.objects(trials.parameters.weights[node][ALL_PROCESSES], -np.inf).values()
+        ]
+        return float(expit(np.array(scores) - LEAST_SCORE).sum())
 
     if (objects := reported(before)) < _FEWEST_OBJECTS:
         return plan, before
@@ -48,9 +54,9 @@ def tune(
     for share, skip in ((budget, True), (budget / 2, True), (0.0, True), (0.0, False)):
         scheduled = scheduler(plan, measured, share, skip)
         after = trials.replay(scheduled, tried, workers)
-        if (lost := max(objects - reported(after), 0)) <= budget * objects:
+        if (lost := round(max(objects - reported(after), 0))) <= budget * objects:
             assert scheduled.schedule
-            schedule = attrs.evolve(scheduled.schedule, budget=budget, objects=objects, lost=lost)
+            schedule = attrs.evolve(scheduled.schedule, budget=budget, objects=round(objects), lost=lost)
             return attrs.evolve(scheduled, schedule=schedule), after
     return plan, before
 

@@ -4,18 +4,23 @@ import cv2
 import numpy as np
 
 from aogruntime import poses
-from aogruntime.arrays import Bytes, Floats
-from aogruntime.plan.kinds import SCALE_STEP
+from aogruntime.arrays import Bytes, Floats, Ints
+from aogruntime.kernels import kernel
+from aogruntime.plan.kinds import PER_OCTAVE
 from aogruntime.poses import Poses
 
 _LEAST_TILT = np.radians(3)
+_CUT_OFF_SHARE = 0.15
+_F = np.float32
 
 
-def jitter(at: Poses, cell: float, tolerance: float | Floats, random: np.random.Generator) -> Poses:
+def jitter(
+    at: Poses, cell: float, tolerance: float | Floats, random: np.random.Generator, per_octave: int = PER_OCTAVE
+) -> Poses:
     """The poses as a scan meets them: off by up to half a `cell` (in widths), half a level, and `tolerance` radians."""
     x, y, scale = random.uniform(-0.5, 0.5, (3, len(at)))
     tilt = random.triangular(-1, 0, 1, len(at)) * np.maximum(tolerance, _LEAST_TILT) * 1.2
-    return poses.compose(at, poses.make(x * cell, y * cell, SCALE_STEP**scale, tilt))
+    return poses.compose(at, poses.make(x * cell, y * cell, 2 ** (scale / per_octave), tilt))
 
 
 def in_print(gray: Bytes, seed: int) -> Bytes:
@@ -49,17 +54,33 @@ def covered(gray: Bytes, boxes: Floats, seed: int) -> Bytes:
     return result
 
 
-def hide_pieces(patches: Bytes, others: Bytes, random: np.random.Generator) -> Bytes:
-    """The (n, height, width) patches, each with an ellipse or a rounded box of another over up to half of it."""
-    x, y, wide, tall, shape, gain = random.random((6, len(patches), 1, 1), np.float32)
-    down, across = (np.linspace(0, 1, side, dtype=np.float32) for side in patches.shape[1:])
-    wide, tall = 0.15 + 0.35 * wide, 0.15 + 0.35 * tall * (1 - 0.7 * wide)
+def hide_pieces(patches: Bytes, rows: Ints, others: Ints, random: np.random.Generator) -> None:
+    """Hide up to half of some (n, height, width) patches: behind a piece of another, or beyond a picture's border."""
+    x, y, wide, tall, shape, gain = random.random((6, len(rows)))
+    wide, tall = 0.15 + 0.35 * wide, 0.15 + 0.35 * tall * (0.9 - 0.25 * wide)
     # Centres keep away from the middle, or nothing would be left to see.
-    x, y = (0.5 + 0.5 * np.sign(each - 0.5) * np.abs(2 * each - 1) ** np.float32(0.7) for each in (x, y))
-    power = np.where(shape < 0.5, np.float32(2), np.float32(6))
-    inside = np.abs((across - x) / wide) ** power + np.abs((down[:, None] - y) / tall) ** power < 1
-    mean = others.mean(axis=(1, 2), keepdims=True, dtype=np.float32)
-    return np.where(inside, (mean + gain * (others - mean)).astype(np.uint8), patches)
+    x, y = (0.5 + 0.5 * np.sign(each - 0.5) * np.abs(2 * each - 1) ** 0.7 for each in (x, y))
+    cut = shape < _CUT_OFF_SHARE
+    _cover(patches, rows[~cut], others[~cut], np.column_stack([x, y, wide, tall, shape > 0.6, gain])[~cut])
+    for row, turn, share in zip(rows[cut], random.integers(4, size=cut.sum()), gain[cut], strict=True):
+        patch = np.rot90(patches[row], turn)
+        border = int((0.1 + 0.4 * share) * len(patch))
+        patch[:border] = patch[border]
+
+
+@kernel
+def _cover(patches: Bytes, rows: Ints, others: Ints, pieces: Floats) -> None:
+    """A piece is an ellipse or a box: its centre, its half sides, which of the two, and its contrast."""
+    height, width = patches.shape[1:]
+    for k in range(len(rows)):
+        patch, other, piece = patches[rows[k]], patches[others[k]], pieces[k]
+        middle = 1.0 * other[height // 2, width // 2]
+        for y in range(height):
+            down = abs((y + 0.5) / height - piece[1]) / piece[3]
+            if down < 1:
+                half = piece[2] * (1.0 if piece[4] else np.sqrt(1 - down * down))
+                for x in range(max(int((piece[0] - half) * width), 0), min(int((piece[0] + half) * width), width)):
+                    patch[y, x] = int(middle + piece[5] * (other[y, x] - middle))
 
 
 def plain_strip(size: tuple[int, int], patches: int, random: np.random.Generator) -> Bytes:
@@ -73,18 +94,34 @@ def plain_strip(size: tuple[int, int], patches: int, random: np.random.Generator
 
 def relight(strip: Bytes, patches: int, random: np.random.Generator) -> Bytes:
     """Give each of the patches in a strip its own blur, gamma, side light, contrast and noise."""
+    blur, noise = np.maximum(random.uniform((-2, -12), (1, 12), (patches, 2)), 0).T
+    gamma, contrast = np.exp(random.normal(0, 0.2, (2, patches)))
+    side = random.normal(0, 0.5, patches) * (random.random(patches) < 0.3)
+    curves = 255 * np.linspace(0, 1, 256, dtype=np.float32) ** gamma[:, None].astype(np.float32)
+    slope = np.linspace(-1, 1, strip.shape[1] // patches, dtype=np.float32)
+    gains, amounts = np.exp(slope * side[:, None].astype(np.float32)), np.column_stack([blur, contrast, noise])
+    relit, seed = cv2.GaussianBlur(strip, (7, 7), 1.3), int(random.integers(2**31))
+    _relight(np.ascontiguousarray(strip), curves, gains, amounts.astype(np.float32), seed, relit)
+    return relit
 
-    def each(values: Floats) -> Floats:
-        return values.astype(np.float32)[:, None]
 
-    shape = len(strip), patches, -1
-    light: Floats = strip.astype(np.float32).reshape(shape)
-    blurred = cv2.GaussianBlur(strip, (7, 7), 1.3).reshape(shape)
-    light += each(np.maximum(random.uniform(-2, 1, patches), 0)) * (blurred - light)
-    light = 255 * (light / 255) ** each(np.exp(random.normal(0, 0.2, patches)))
-    slope = np.linspace(-1, 1, light.shape[2], dtype=np.float32)
-    light *= np.exp(slope * each(random.normal(0, 0.5, patches) * (random.random(patches) < 0.3)))
-    mean = light.mean(axis=(0, 2), keepdims=True)
-    light = mean + (light - mean) * each(np.exp(random.normal(0, 0.2, patches)))
-    light += each(np.maximum(random.uniform(-12, 12, patches), 0)) * (random.random(light.shape, np.float32) - 0.5)
-    return np.clip(light + 0.5, 0, 255).astype(np.uint8).reshape(strip.shape)
+@kernel
+def _relight(strip: Bytes, curves: Floats, gains: Floats, amounts: Floats, seed: int, blurred: Bytes) -> None:
+    """The result takes the place of the `blurred` strip."""
+    width = gains.shape[1]
+    light = np.empty((len(strip), width), np.float32)
+    for k in range(len(curves)):
+        blur, contrast, noise, mean = amounts[k, 0], amounts[k, 1], amounts[k, 2], _F(0)
+        for y in range(len(strip)):
+            sharp, soft = strip[y, k * width :], blurred[y, k * width :]
+            for x in range(width):
+                level = np.uint8(_F(sharp[x]) + blur * (_F(soft[x]) - _F(sharp[x])) + _F(0.5))
+                light[y, x] = curves[k, level] * gains[k, x]
+                mean += light[y, x]
+        mean /= _F(light.size)
+        for y in range(len(strip)):
+            out = blurred[y, k * width :]
+            for x in range(width):
+                seed = (seed * 1664525 + 1013904223) & 0xFFFFFFFF
+                grain = noise * (_F(seed) * _F(2.0**-32) - _F(0.5))
+                out[x] = np.int32(min(max(mean + (light[y, x] - mean) * contrast + grain + _F(0.5), _F(0)), _F(255)))

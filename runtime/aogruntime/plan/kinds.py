@@ -4,8 +4,8 @@ import math
 
 from attrs import frozen
 
-SCALE_STEP = 2 ** (1 / 5)
-"""From one level of a pyramid to the next."""
+PER_OCTAVE = 5
+"""The levels of a pyramid, for a kind that does not say otherwise."""
 
 
 @frozen
@@ -21,6 +21,7 @@ class Kind:
     """It learns from every image, and is calibrated by folds."""
     tilt_error: float = math.inf
     """The degrees to which a probe finds the tilt, if it does."""
+    per_octave: int = PER_OCTAVE
 
     @property
     def turns(self) -> bool:
@@ -42,7 +43,7 @@ MANY_EXAMPLES = 1500
 
 KINDS = {
     "boosted": Kind("gradients", sweep=45, side=26),
-    "network": Kind("gradients", sweep=72, side=26, tilt_error=10),
+    "network": Kind("gradients", sweep=72, side=26, tilt_error=10, per_octave=3),
     "template": Kind("gradients", sweep=30, side=56, cell=4, folded=True),
     "active_basis": Kind("gabor", sweep=22.5, side=48),
 }

@@ -8,11 +8,16 @@ from collections.abc import Iterator
 
 from attrs import frozen
 
-from aogruntime.plan.kinds import SCALE_STEP
-
 LEVELS = 100
 """More than any pyramid has."""
 DEFAULT_BUDGET = 0.01
+
+
+@frozen
+class Ladder:
+    window: int
+    """The width of the objects that the first level finds."""
+    per_octave: int
 
 
 @frozen
@@ -68,14 +73,14 @@ class Measurements:
     finds: tuple[Measured, ...]
     work: dict[str, list[float]]
     """By `Channels` or `Scan` step and then by level: milliseconds for each megapixel."""
-    windows: dict[str, int]
-    """The width of each scanned node's window."""
+    ladders: dict[str, Ladder]
+    """By scanned node."""
 
 
 @frozen
 class ScanChoice:
     node: str
-    window: int
+    ladder: Ladder
     skipped: tuple[int, int]
     work: tuple[float, float]
     """Milliseconds for each megapixel: at every level, and as scheduled."""
@@ -138,7 +143,10 @@ class Schedule:
 
 
 def _ranges(choice: ScanChoice) -> str:
-    (first, end), (low, high) = choice.skipped, (f"{choice.window * SCALE_STEP**k:.0f} px" for k in choice.skipped)
+    (first, end), (low, high) = (
+        choice.skipped,
+        (f"{choice.ladder.window * 2 ** (k / choice.ladder.per_octave):.0f} px" for k in choice.skipped),
+    )
     if first == end:
         return "scanned everywhere"
     ranges = [f"scanned below {low}"] * (first > 0) + [f"scanned from {high}"] * (end < LEVELS)

@@ -236,7 +236,8 @@ def _scan_front(
 ) -> int:
     """The windows numbered `first` to `end`. The survivors fill `starts` and `sums`, and their count is returned."""
     front, count = min(FRONT, len(forks)), np.uint64(0)
-    block_sums = np.empty(_BLOCK, np.int16)
+    block_sums, passing = np.empty(_BLOCK, np.int16), np.zeros(_BLOCK, np.uint8)
+    words = passing.view(np.uint64)
     for block in range(first, end, _BLOCK):
         partial = block_sums[: min(_BLOCK, end - block)]
         partial[:] = 0
@@ -244,8 +245,12 @@ def _scan_front(
             _add_front_tree(values[block:], places, forks[tree], leaves[tree], partial)
         floor = floors[front - 1]
         for i in range(len(partial)):
-            starts[count], sums[count] = block + i, partial[i]
-            count += np.uint64(partial[i] >= floor)
+            passing[i] = partial[i] >= floor
+        for word in range(0, len(partial), 8):
+            if words[word >> 3]:  # Few pass, so eight are ruled out at once.
+                for i in range(word, min(word + 8, len(partial))):
+                    starts[count], sums[count] = block + i, partial[i]
+                    count += np.uint64(passing[i])
     kept = 0
     for i in range(count):
         if starts[i] % np.uint32(cols) <= last_col:  # The others wrap round the level's side.

@@ -1,17 +1,20 @@
 """A linear filter over the shared channels, pooled into blocks of 2x2 cells."""
 
+import functools
+
 import numpy as np
 from attrs import frozen
 
 from aogruntime.arrays import Array, Bytes, Floats, Ints
 from aogruntime.features.gradients import SHADING, Gradients, turned_places
 from aogruntime.kernels import kernel
+from aogruntime.lanes import LANES, MOST_LANES, add_scaled, load, store
 from aogruntime.terminals import Found
 
 DEPTH = SHADING + 1  # The orientations, the edges and the shading. Plain brightness says little of a new photo.
 BLOCK = 2 * Gradients.cell
 _MOST_WEIGHT = 2**24 // 255  # In all. Sums of whole numbers below 2**24 are exact in float32, in any order.
-_RUN = 1024
+_ROWS = 4
 _POOLING_WORK, _PRODUCT_WORK = 4.0, 0.025  # Nanoseconds.
 
 
@@ -42,7 +45,7 @@ class Template:
 
     def scan(self, channels: Bytes, threshold: float, early_rejection: bool) -> Found:
         """With `early_rejection` it steps by whole blocks, and keeps only windows that beat their neighbours."""
-        starts, sums = _scan(channels, self._taps(), early_rejection, (threshold - self.bias) / self.unit)
+        starts, sums = _scan(channels, self._taps, early_rejection, (threshold - self.bias) / self.unit)
         work = self.probe_work(channels[0].size // (4 if early_rejection else 1))
         return Found(starts, self.unit * sums + self.bias, work)
 
@@ -60,13 +63,17 @@ class Template:
         )
 
     def probe(self, channels: Bytes, starts: Ints, bonus: Floats) -> Floats:
-        row, col = np.divmod(starts, channels.shape[2])
-        places = row * (channels.shape[2] - 1) + col
-        sums = _correlate(_pool(channels, 1), self._taps(), 2, int(places.max(initial=0)) + 1)
-        return self.unit * sums[places].astype(float) + self.bias
+        return self.unit * _sum_windows(channels, self._spread, starts.ravel()).reshape(starts.shape) + self.bias
 
+    @functools.cached_property
     def _taps(self) -> Floats:
-        return self.weights.astype(np.float32)
+        return np.pad(self.weights.transpose(0, 2, 1), ((0, 0), (0, 0), (_ROWS - 1,) * 2)).astype(np.float32, "C")
+
+    @functools.cached_property
+    def _spread(self) -> Floats:
+        spread = np.zeros((*self.weights.shape[:2], -(-self.weights.shape[2] // 8) * 16), np.float32)
+        spread[..., : 2 * self.weights.shape[2] : 2] = self.weights
+        return spread
 
 
 def blocks_of(windows: Bytes) -> Bytes:
@@ -77,11 +84,13 @@ def blocks_of(windows: Bytes) -> Bytes:
 
 @kernel
 def _pool(channels: Bytes, stride: int) -> Floats:
+    """(DEPTH, rows, columns) blocks, and after them some zeros for vectors to overshoot into."""
     rows, cols = (channels.shape[1] - 2) // stride + 1, (channels.shape[2] - 2) // stride + 1
-    blocks = np.empty((DEPTH, rows, cols), np.float32)
+    blocks = np.empty((DEPTH * rows + 2 * _ROWS) * cols + 2 * MOST_LANES, np.float32)
+    blocks[DEPTH * rows * cols :] = 0
     for c in range(DEPTH):
         for y in range(rows):
-            upper, lower, out = channels[c, stride * y], channels[c, stride * y + 1], blocks[c, y]
+            upper, lower, out = channels[c, stride * y], channels[c, stride * y + 1], blocks[(c * rows + y) * cols :]
             if stride == 1:  # A loop vectorises only if its stride is a constant.
                 for x in range(cols):
                     out[x] = np.int32(upper[x] + upper[x + 1] + lower[x] + lower[x + 1]) >> 2
@@ -92,46 +101,69 @@ def _pool(channels: Bytes, stride: int) -> Floats:
 
 
 @kernel
-def _correlate(blocks: Floats, taps: Floats, gap: int, end: int) -> Floats:
-    """The sums of the first `end` windows in flat order. Their blocks lie `gap` apart."""
-    cols, planes, sums = blocks.shape[2], blocks.reshape(DEPTH, -1), np.zeros(end, np.float32)
-    for first in range(0, end, _RUN):
-        run = sums[first : first + _RUN]
-        for y in range(taps.shape[1]):
-            for x in range(taps.shape[2]):
-                at, w = first + gap * (y * cols + x), taps[:, y, x]
-                w0, w1, w2, w3, w4, w5, w6, w7 = w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7]
-                v0, v1, v2, v3 = planes[0, at:], planes[1, at:], planes[2, at:], planes[3, at:]
-                v4, v5, v6, v7 = planes[4, at:], planes[5, at:], planes[6, at:], planes[7, at:]
-                for i in range(len(run)):
-                    run[i] += (w0 * v0[i] + w1 * v1[i] + w2 * v2[i] + w3 * v3[i]) + (
-                        w4 * v4[i] + w5 * v5[i] + w6 * v6[i] + w7 * v7[i]
-                    )
+def _correlate(blocks: Floats, plane: int, pitch: int, taps: Floats, gap: int, rows: int, cols: int) -> Floats:
+    """The sums of `rows` by `cols` windows whose blocks lie `gap` apart. The result has some to spare on both axes.
+
+    Four rows of windows are summed at once, so that each block is read once for all of them. `taps` is (DEPTH, columns,
+    rows), with zeros above and below.
+    """
+    sums = np.zeros((rows + gap * _ROWS, cols + LANES), np.float32)
+    flat, weights, width, tall = sums.ravel(), taps.ravel(), sums.shape[1], taps.shape[2]
+    for group in range(0, rows, gap * _ROWS):
+        for top in range(group, min(group + gap, rows)):
+            for left in range(0, cols, LANES):
+                s0 = s1 = s2 = s3 = load(flat, top * width + left)
+                for c in range(DEPTH):
+                    for x in range(taps.shape[1]):
+                        at, first = c * plane + top * pitch + left + gap * x, (c * taps.shape[1] + x) * tall
+                        for y in range(tall - _ROWS + 1):
+                            values, w = load(blocks, at + y * gap * pitch), first + y
+                            s0, s1 = add_scaled(s0, values, weights, w, 3), add_scaled(s1, values, weights, w, 2)
+                            s2, s3 = add_scaled(s2, values, weights, w, 1), add_scaled(s3, values, weights, w, 0)
+                store(flat, top * width + left, s0)
+                store(flat, (top + gap) * width + left, s1)
+                store(flat, (top + 2 * gap) * width + left, s2)
+                store(flat, (top + 3 * gap) * width + left, s3)
+    return sums
+
+
+@kernel
+def _sum_windows(channels: Bytes, spread: Floats, starts: Ints) -> Floats:
+    """`spread` is (DEPTH, rows, columns) with a zero between each weight and the next, so that a row is one run."""
+    pitch, blocks, sums = channels.shape[2] - 1, _pool(channels, 1), np.empty(len(starts))
+    for k in range(len(starts)):
+        top, left, total = starts[k] // (pitch + 1), starts[k] % (pitch + 1), np.float32(0)
+        for c in range(DEPTH):
+            for y in range(spread.shape[1]):
+                run, weights = blocks[(c * (channels.shape[1] - 1) + top + 2 * y) * pitch + left :], spread[c, y]
+                for x in range(len(weights)):
+                    total += weights[x] * run[x]
+        sums[k] = total
     return sums
 
 
 @kernel
 def _scan(channels: Bytes, taps: Floats, coarse: bool, least: float) -> tuple[Ints, Floats]:
-    if channels.shape[1] < 2 * taps.shape[1] or channels.shape[2] < 2 * taps.shape[2]:
+    tall, wide = taps.shape[2] - 2 * (_ROWS - 1), taps.shape[1]
+    if channels.shape[1] < 2 * tall or channels.shape[2] < 2 * wide:
         return np.empty(0, np.int64), np.empty(0)
     stride, gap = (2, 1) if coarse else (1, 2)
-    blocks = _pool(channels, stride)
-    pitch = blocks.shape[2]
-    rows, cols = blocks.shape[1] - gap * (taps.shape[1] - 1), pitch - gap * (taps.shape[2] - 1)
-    sums = _correlate(blocks, taps, gap, (rows - 1) * pitch + cols)
+    height, pitch = (channels.shape[1] - 2) // stride + 1, (channels.shape[2] - 2) // stride + 1
+    rows, cols = height - gap * (tall - 1), pitch - gap * (wide - 1)
+    sums = _correlate(_pool(channels, stride), height * pitch, pitch, taps, gap, rows, cols)
     starts, found, count = np.empty(rows * cols, np.int64), np.empty(rows * cols), 0
     for y in range(rows):
         for x in range(cols):
-            if sums[y * pitch + x] >= least and (not coarse or _is_crest(sums, pitch, rows, cols, y, x)):
-                starts[count], found[count] = stride * (y * channels.shape[2] + x), sums[y * pitch + x]
+            if sums[y, x] >= least and (not coarse or _is_crest(sums, rows, cols, y, x)):
+                starts[count], found[count] = stride * (y * channels.shape[2] + x), sums[y, x]
                 count += 1
     return starts[:count].copy(), found[:count].copy()
 
 
 @kernel
-def _is_crest(sums: Floats, pitch: int, rows: int, cols: int, y: int, x: int) -> bool:
+def _is_crest(sums: Floats, rows: int, cols: int, y: int, x: int) -> bool:
     for v in range(max(y - 1, 0), min(y + 2, rows)):
         for u in range(max(x - 1, 0), min(x + 2, cols)):
-            if sums[v * pitch + u] > sums[y * pitch + x]:
+            if sums[v, u] > sums[y, x]:
                 return False
     return True
