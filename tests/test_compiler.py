@@ -24,7 +24,7 @@ def test_shipped_plans(name, golden):
 def test_the_naive_plan_is_exact_and_shares_nothing():
     assert all(step.exact for step in steps_of(ops.Operator, ROBOT, naive=True))
     assert len(steps_of(ops.Channels, ROBOT, naive=True)) == len(steps_of(ops.Scan, ROBOT)) == 5
-    assert len(steps_of(ops.Channels, ROBOT)) == 2  # One is mirrored.
+    assert len(steps_of(ops.Channels, ROBOT)) == 1  # The mirrored eye has a mirrored detector.
 
 
 def test_a_process_runs_only_if_it_is_written():
@@ -40,19 +40,16 @@ def test_a_shared_node_is_trained_once():
     assert sorted(step.node for step in steps_of(training.FitAlpha, ROBOT)) == ["Eye", "Head", "Mouth", "Robot"]
 
 
-def test_parts_are_scanned_in_full_when_nothing_else_proposes_small_objects():
-    assert {s.node for s in steps_of(ops.Scan, ROBOT) if s.first_octave} == {"Eye", "Mouth"}
-    without_alpha = ROBOT.replace("alpha boosted(size = 24px, trees = 96)", "")
-    assert not any(step.first_octave for step in steps_of(ops.Scan, without_alpha))
-
-
 @pytest.mark.parametrize(
     ("rotation", "angles"),
     [("-15deg..15deg", [0]), ("-45deg..45deg", [-22.5, 22.5]), ("90deg", [90]), ("any", range(-180, 180, 45))],
 )
 def test_parts_and_context_turn_with_the_object(rotation, angles):
     text = ROBOT.replace("-15deg..15deg", rotation)
-    assert sorted({step.angle for step in steps_of(ops.Pyramid, text)}) == list(angles)
+    pyramids = [step.angle for step in steps_of(ops.Pyramid, text, naive=True)]
+    turned = zip(pyramids, steps_of(ops.Scan, text, naive=True), strict=True)
+    assert sorted({(angle + 90 * scan.quarters + 180) % 360 - 180 for angle, scan in turned}) == list(angles)
+    assert len(steps_of(ops.Pyramid, text)) == min(len(angles), 2)  # Views a right angle apart share one.
     assert len(steps_of(ops.Scan, text)) == 5 * len(angles)
 
 

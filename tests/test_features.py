@@ -13,7 +13,6 @@ from aogruntime.features.gabor import Gabor
 from aogruntime.features.gradients import Gradients
 from aogruntime.features.patches import Patches
 from aogruntime.features.sampling import Picture
-from aogruntime.workers import SERIAL
 
 IMAGE = toys.robot_scene(1).pixels()
 
@@ -78,12 +77,12 @@ def test_gabor_channels():
 @pytest.mark.parametrize(("angle", "mirrored"), [(0, False), (0.5, True)])
 def test_a_patch_has_the_channels_of_its_window_in_the_pyramid(features, angle, mirrored):
     picture, window = Picture(IMAGE), (24, 20)
-    levels = pyramid.levels(picture, 1.0, [window], angle, mirrored)[2:3]
-    (level,) = pyramid.channels(picture, levels, features, SERIAL)
-    starts = np.array([30, 41]) * level.channels.shape[2] + [25, 50]
+    band = pyramid.bands(picture, pyramid.View(1.0, 5, angle, mirrored), [window])[2]
+    channels = band.channels(picture, features)
+    frames, _ = pyramid.window_poses([band], [np.array([30, 41]) * channels.shape[2] + [25, 50]], window, features.cell)
     patches = Patches(features, window, reach=2)
-    cut = patches.windows(patches.cut(picture, pyramid.window_poses([level], [starts], window)))
-    assert_close(cut[1], level.channels[:, 41:, 50:][:, : 20 // features.cell, : 24 // features.cell])
+    cut = patches.windows(patches.cut(picture, frames * (1, 1, window[0], 1, 1)))
+    assert_close(cut[1], channels[:, 41:, 50:][:, : 20 // features.cell, : 24 // features.cell])
 
 
 @pytest.mark.parametrize("degrees", [30, -90, 135])

@@ -12,6 +12,12 @@ from aogdsl import compiler
 from toys import Canvas
 
 
+@pytest.fixture(scope="module")
+def robot(robot, toy_plan):
+    """Unscheduled, so that every process proposes at every size."""
+    return attrs.evolve(robot, plan=toy_plan("robot"))
+
+
 def centre(found):
     x, y, width, height = found.box
     return x + width / 2, y + height / 2

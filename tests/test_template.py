@@ -15,7 +15,7 @@ SCORES = ((blocks_of(WINDOWS.reshape(-1, 10, 6, 10)) - CENTRE) * WEIGHTS).sum(ax
 
 
 def test_a_full_scan_and_a_probe_give_the_plain_sums():
-    starts, scores = TEMPLATE.scan(CHANNELS, -1e9, early_rejection=False)
+    starts, scores, _ = TEMPLATE.scan(CHANNELS, -1e9, early_rejection=False)
     assert starts.tolist() == (np.arange(36)[:, None] * 57 + np.arange(48)).ravel().tolist()
     assert scores == pytest.approx(SCORES.ravel(), abs=0.005)
     assert TEMPLATE.probe(CHANNELS, starts[None, ::7], np.zeros(1)).tolist() == [scores[::7].tolist()]

@@ -35,13 +35,13 @@ def plain_scores(forest):
 
 
 def test_a_full_scan_scores_every_window_as_the_trees_say(forest):
-    starts, scores = forest.scan(CHANNELS, -1000, early_rejection=False)
+    starts, scores, _ = forest.scan(CHANNELS, -1000, early_rejection=False)
     assert len(starts) == 57 * 65
     assert scores.tolist() == plain_scores(forest)[np.divmod(starts, 70)].tolist()
 
 
 def test_early_rejection_drops_windows_but_changes_no_score(forest):
-    starts, scores = forest.scan(CHANNELS, 1.0, early_rejection=True)
+    starts, scores, _ = forest.scan(CHANNELS, 1.0, early_rejection=True)
     assert 0 < len(starts) < (plain_scores(forest) >= 1).sum()
     assert scores.tolist() == plain_scores(forest)[np.divmod(starts, 70)].tolist()
 
@@ -93,7 +93,7 @@ def test_active_basis_scores_by_equation_32():
     expected = sum(
         lam * h[o, y : y + 51, x : x + 59] - z for (o, y, x), lam, z in zip(elements, lambdas, log_z, strict=True)
     )
-    starts, scores = template.scan(CHANNELS, 5.0, early_rejection=True)
+    starts, scores, _ = template.scan(CHANNELS, 5.0, early_rejection=True)
     assert len(starts) == (expected >= 5).sum() > 0
     np.testing.assert_allclose(scores, expected[np.divmod(starts, 70)], atol=1e-4)
     np.testing.assert_allclose(template.probe(CHANNELS, starts[None], np.zeros(len(starts)))[0], scores, atol=1e-4)

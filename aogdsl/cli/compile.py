@@ -35,6 +35,7 @@ def compile(
     from aogdsl.compiler import printer
     from aogdsl.ir import Grammar
     from aogruntime.errors import AogError
+    from aogruntime.wording import printable
 
     loaded, files = open_subject(subject, as_grammar=not tuned)
     refuse_to_overwrite(output, files)
@@ -46,4 +47,4 @@ def compile(
     render = {Format.text: printer.as_text, Format.json: printer.as_json, Format.dot: printer.as_dot}[format]
     text = render(plan, stage.value if stage else None)
     with results(output) as write:
-        write(text)
+        write(printable(text, keeping="\n"))

@@ -20,6 +20,7 @@ def show(
     from aogdsl import pictures
     from aogdsl.ir import Grammar
     from aogdsl.linter import lint
+    from aogruntime.wording import printable
 
     loaded, files = open_subject(subject, grammar)
     output = output or Path(f"{files[0].name}.svg")
@@ -31,10 +32,9 @@ def show(
     else:
         with explain_first_run():
             pictures.show(loaded).save(output)
-        print(f"{loaded.plan.name}: finds {', '.join(loaded.finds)}. Trained with seed {loaded.record.seed}.")
-        print(str(loaded.record) or "It was given no data.")
-        if loaded.plan.schedule:
-            print(f"\n{loaded.plan.schedule}")
+        heading = f"{loaded.plan.name}: finds {', '.join(loaded.finds)}. Trained with seed {loaded.record.seed}."
+        schedule = f"\n\n{loaded.plan.schedule}" if loaded.plan.schedule else ""
+        print(printable(f"{heading}\n{str(loaded.record) or 'It was given no data.'}{schedule}", keeping="\n"))
     for problem in errors:
         say(f"{problem}\n")
     say(f"Drew {output}")

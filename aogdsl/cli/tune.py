@@ -7,6 +7,7 @@ import typer
 from aogdsl.cli.common import ExternalOption, ThreadsOption, explain_first_run, named_files, refuse_to_overwrite, say
 from aogdsl.cli.train import BackgroundOption, LabelsArgument, ModelOption, PartialOption
 from aogruntime.plan.schedule import DEFAULT_BUDGET
+from aogruntime.wording import printable
 
 
 def tune(
@@ -39,5 +40,5 @@ def tune(
             threads=threads,
         )
         archive.write(file, tuned)
-    print(tuned.plan.schedule)
+    print(printable(str(tuned.plan.schedule), keeping="\n"))
     say(f"Wrote {output}")

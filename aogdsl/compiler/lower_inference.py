@@ -10,9 +10,8 @@ from aogdsl.ir import Degrees, Located, Node, Part
 from aogruntime.plan import inference as ops
 from aogruntime.plan.inference import InferenceStep, Ref, Slot, Source
 from aogruntime.plan.kinds import scanned_as
+from aogruntime.plan.limits import MAX_STEPS
 from aogruntime.plan.terms import Branch
-
-MAX_STEPS = 100_000
 
 
 def lower_inference(inherited: Inherited) -> tuple[InferenceStep, ...]:

@@ -4,6 +4,7 @@ from typing import Any
 
 from aogdsl.ir.values import Reader, angles, number, reference, several, string, whole
 from aogdsl.syntax import tree
+from aogruntime.plan.limits import MAX_KEEP
 
 Signature = dict[str, Reader[Any]]
 
@@ -22,7 +23,7 @@ PART: Signature = {
     "rotation": angles,
 }
 CASE: Signature = {"p": number(0.0001, 1)}
-BETA: Signature = {"min_parts": whole(1, 1000), "keep": whole(1, 1000)}
+BETA: Signature = {"min_parts": whole(1, 1000), "keep": whole(1, MAX_KEEP)}
 GAMMA: Signature = {"from": several(reference)}
 AROUND: Signature = {"part": several(reference), "scale": number(0.1, 100), "shift": _POINT}
 ALPHA_KINDS: dict[str, Signature] = {

@@ -64,7 +64,7 @@ class Record:
             lines.append("Examples: " + ", ".join(f"{node} {count}" for node, count in self.examples.items()))
         lines += self.notes
         for node, by_processes in self.held_back.items():
-            objects = max(each.objects for each in by_processes.values())
+            objects = max((each.objects for each in by_processes.values()), default=0)
             lines += ["", f"{node}: {objects} held-back objects, at a threshold of 0.5"]
             lines.append(f"  {'processes':18}{'precision':>10}{'recall':>8}{'AP':>8}")
             for processes, each in by_processes.items():

@@ -9,6 +9,7 @@ import numpy as np
 from aogruntime.drawing import learned, svg
 from aogruntime.drawing.andor import graph_figure
 from aogruntime.drawing.likeness import patch_likeness
+from aogruntime.drawing.schedule import schedule_charts
 from aogruntime.drawing.svg import BETA, FAINT, PAGE, RULE, Drawing, Piece, short, tag, text, text_width
 from aogruntime.inference.geometric.joining import PERFECT_FIT
 from aogruntime.parameters import Parameters
@@ -54,6 +55,11 @@ def model_drawing(plan: Plan, parameters: Parameters, record: Record) -> Drawing
             "Training record",
             f"Seed {record.seed}. Precision and recall are at a threshold of 0.5.",
             list(_record(record, width)),
+        ),
+        (
+            "Schedule",
+            plan.schedule.summary if plan.schedule else "",
+            schedule_charts(plan.schedule) if plan.schedule else [],
         ),
     ]
     pieces = [_section(title, gloss, cards, width) for title, gloss, cards in sections if cards]
@@ -102,12 +108,12 @@ def _record(record: Record, width: float) -> Iterator[Piece]:
     told = svg.column([svg.paragraph(line, width, 12, svg.INK) for line in facts or ["It was given no data."]], 2)
     yield Piece(width, told.height, told.markup)
     for node, by_processes in record.held_back.items():
-        objects = max(each.objects for each in by_processes.values())
+        objects = max((each.objects for each in by_processes.values()), default=0)
         yield learned.card(f"{node}: {objects:,} held-back objects", _table(by_processes), [])
 
 
 def _table(by_processes: dict[str, Figures]) -> Piece:
-    left = max(map(text_width, by_processes)) + 10
+    left = max(map(text_width, by_processes), default=0) + 10
     columns = [left + k * (_BAR + 52) for k in range(4)]
     rows = [
         "".join(text(x, 8, words, 10, FAINT) for x, words in zip(columns, ("precision", "recall", "AP"), strict=False))

@@ -8,6 +8,7 @@ from aogruntime.parameters import Parameters
 from aogruntime.plan import Plan
 from aogruntime.plan import inference as ops
 from aogruntime.plan.limits import MAX_STEPS
+from aogruntime.plan.schedule import LEVELS
 from aogruntime.validation.demands import demand
 from aogruntime.validation.geometric import GeometricFlow
 from aogruntime.validation.graph import check_graph
@@ -33,4 +34,8 @@ def validate(plan: Plan, parameters: Parameters) -> None:
     demand(0 < len(finds) == len(set(finds)), "the plan must find some nodes, each once")
     scans = {step.out for step in steps if isinstance(step, ops.Scan)}
     demand(not scans or scans <= {step.out for step in ops.needed(steps)}, "nothing uses one of the scans")
+    for choice in plan.schedule.scans if plan.schedule else ():
+        demand(
+            choice.ladder.per_octave > 0 and max(map(abs, choice.skipped)) <= LEVELS, "the schedule has no such levels"
+        )
     check_graph(plan, parameters)

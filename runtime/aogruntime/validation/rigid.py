@@ -5,14 +5,18 @@ from collections.abc import Iterable
 from typing import Literal, NamedTuple, assert_never
 
 from aogruntime import poses
-from aogruntime.parameters import Parameters, processes_key
+from aogruntime.parameters import ALL_PROCESSES, Parameters, processes_key
 from aogruntime.plan import inference as ops
 from aogruntime.plan.inference import Ref
 from aogruntime.plan.limits import MAX_DEPTH, MAX_STEPS
+from aogruntime.plan.schedule import LEVELS
 from aogruntime.plan.terms import PROCESS_SUBSETS, Edge, relation_key
+from aogruntime.terminals.active_basis.template import ActiveBasis
 from aogruntime.validation.demands import demand, demand_distinct, demand_within
 
-Kind = Literal["a view", "channels", "raw hits", "proposals", "candidates", "places", "probes", "parses", "objects"]
+Kind = Literal[
+    "a view", "channels", "raw hits", "proposals", "candidates", "places", "probes", "standing", "parses", "objects"
+]
 """Candidates are the proposals for a `find` node. Probes are parses that have no parts yet."""
 _PARSES: tuple[Kind, ...] = "probes", "parses"
 
@@ -60,7 +64,11 @@ class RigidFlow:
             case ops.Scan():
                 self._read(step.channels, "channels")
                 self._look_up_detector(step.node)
-                demand_within(0, step.first_octave, 16, "the first octave")
+                demand(0 <= step.skipped[0] <= step.skipped[1] <= LEVELS, "the skipped levels are no range")
+                demand_within(0, step.quarters, 3, "the number of quarter turns")
+                if step.quarters or step.mirrored:
+                    terminal = self.parameters.detectors[step.node].terminal
+                    demand(not isinstance(terminal, ActiveBasis), "an active basis cannot be turned")
                 return _Value("raw hits")
             case ops.Supply():
                 return _Value("proposals")
@@ -85,7 +93,14 @@ class RigidFlow:
                 if isinstance(step, ops.Probe) and step.detect:
                     self._look_up_detector(step.node)
                 at = self._read(step.at, "candidates", "places")
+                self._check_after(getattr(step, "after", ()), at)
                 return at._replace(kind="probes", node=step.node, shapes=frozenset({(step.node, 0)}))
+            case ops.Prune():
+                if ALL_PROCESSES not in self.parameters.weights[step.node]:
+                    raise KeyError(ALL_PROCESSES)
+                probes = [self._read(source.table, "probes") for source in step.probes]
+                before = self._read(step.before, "candidates", "standing")
+                return _Value("standing", rows=self._holding(before, probes).rows)
             case ops.Bind():
                 self._check_slots(step)
                 own = self._own(step.node, step.own, "probes")
@@ -103,9 +118,13 @@ class RigidFlow:
                 return self._holding(self._own(step.node, step.own, *_PARSES), parents)
             case ops.Pursue():
                 self._check_pursuit(self._own(step.node, step.table, *_PARSES))
+                self._check_after(step.after, self.values[step.table])
                 return _Value("objects")
             case _:
                 assert_never(step)
+
+    def _check_after(self, names: tuple[Ref, ...], table: _Value) -> None:
+        self._holding(table, [self._read(name, "standing") for name in names])
 
     def _own(self, node: str, name: Ref, *kinds: Kind) -> _Value:
         value = self._read(name, *kinds)
