@@ -1,8 +1,11 @@
 """Work that scans share or split changes no result."""
 
+import json
+
 import attrs
 import numpy as np
 import pytest
+from PIL import Image
 
 import aogdsl
 import toys
@@ -46,6 +49,18 @@ def test_bands_give_the_hits_and_the_objects_of_whole_levels(robot, toy_plan, mo
     assert len(expected) >= 3
     assert cut.rows["Mouth.peaks"] == whole.rows["Mouth.peaks"] > 0
     assert cut.work["channels", 0] > 1.5 * whole.work["channels", 0]
+
+
+def test_the_command_line_joins_models_and_prints_a_profile(aog, robot_file, tmp_path):
+    Image.fromarray(IMAGE).save(tmp_path / "a.png")
+    options = tmp_path / "a.png", "--format", "coco", "--threshold", 0
+    status, out, error = aog("parse", robot_file, *options, "--also", "car", "--profile")
+    ids = {item["category"]: item["category_id"] for item in json.loads(out)}
+    assert (status, ids["head"], ids["car"]) == (0, 1, 4)
+    assert [item for item in json.loads(out) if item["category"] == "head"] == json.loads(
+        aog("parse", robot_file, *options)[1]
+    )
+    assert {"channels", "Head.scan", "Side.probe", "all"} <= {line.split()[0] for line in error.splitlines()}
 
 
 def test_models_on_one_picture_share_channels_and_keep_their_results(robot):

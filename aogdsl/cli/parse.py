@@ -59,6 +59,10 @@ def parse(
     cluster: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Parse on the workers of this Dask scheduler.")
     ] = None,
+    also: Annotated[
+        list[str] | None, typer.Option(metavar="MODEL", help="Another model for the same pictures. They share work.")
+    ] = None,
+    profile: Annotated[bool, typer.Option("--profile", help="Print the time of each step when done.")] = False,
 ) -> None:
     """Find objects in pictures and videos. The exit status is 1 if some could not be read."""
     os.environ.setdefault("OPENCV_LOG_LEVEL", "ERROR")  # Its warnings on a damaged video name the wrong cause.
@@ -71,23 +75,28 @@ def parse(
         from aogruntime.batch.jobs import Settings, run_jobs
         from aogruntime.batch.journal import fingerprint, partial_path
         from aogruntime.external import open_sources
+        from aogruntime.profiling import Profile
         from aogruntime.workers import Workers
 
-        loaded = load_model(model)
+        names = [model, *(also or ())]
+        loaded, *others = models = [load_model(name) for name in names]
+    if profile and cluster:
+        raise AogError("`--profile` times this machine, so it cannot be used with `--cluster`")
     journaled = output if format is Format.jsonl and output and (output.is_file() or not output.exists()) else None
     if resume and not journaled:
         raise AogError("`--resume` needs `--format jsonl` and `-o FILE`, as the run that it continues had")
-    processes = loaded.check_settings(threshold, only, min_size)
+    processes, *_ = [each.check_settings(threshold, only, min_size) for each in models]
     given = Inputs.gather(inputs, keep_ids=format is Format.coco)
     for note in given.notes:
         say(f"note: {note}")
     files = dict(sorted(named_files(external).items()))
-    settings = Settings(threshold, only, min_size, open_sources(files, given.category_ids))
-    sources = [shipped.locate(model, ".aogm"), *files.values()]
+    times = Profile() if profile else None
+    settings = Settings(threshold, only, min_size, open_sources(files, given.category_ids), tuple(others), times)
+    sources = [*(shipped.locate(name, ".aogm") for name in names), *files.values()]
     for path in (output, journaled and partial_path(journaled)):
         refuse_to_overwrite(path, itertools.chain(sources, inputs, given.labels_files, given.paths))
     run = fingerprint(sources, [threshold, sorted(processes), min_size, list(files)])
-    writer = formats.writer(format, loaded, given.category_ids, run)
+    writer = formats.writer(format, models, given.category_ids, run)
     with (
         Workers(threads) if cluster is None else Cluster(cluster, say) as workers,
         _destination(output, run if journaled else None, given, resume) as (write, done),
@@ -100,6 +109,8 @@ def parse(
         if not parsed and not done.ids:
             raise typer.Exit(1)  # An earlier results file is worth more than an empty one.
         write(writer.end())
+    if times:
+        say(str(times))
     if draw and parsed:
         say(f"Drew {last}" if parsed == 1 else f"Drew {parsed} pictures in {draw}")
     if failed:

@@ -11,9 +11,9 @@ from aogdsl.cli.common import (
     ThreadsOption,
     explain_first_run,
     named_files,
-    refuse_to_overwrite,
     say,
 )
+from aogruntime.errors import AogError
 
 ModelOption = Annotated[Path, typer.Option("--output", "-o", help="The model file to write.")]
 LabelsArgument = Annotated[
@@ -23,6 +23,18 @@ PartialOption = Annotated[
     list[Path] | None, typer.Option(help="Labels in which objects may be unlabelled. They give no negatives.")
 ]
 BackgroundOption = Annotated[Path | None, typer.Option(help="A folder of pictures without the object.")]
+
+
+def replace_only_a_model(output: Path) -> None:
+    """Any other file may be one of the labels or pictures."""
+    import zipfile
+
+    if (
+        output.is_file()
+        and output.stat().st_size
+        and not (output.suffix.lower() == ".aogm" or zipfile.is_zipfile(output))
+    ):
+        raise AogError(f"{output} is not a model, and would be overwritten; choose another output")
 
 
 def train(
@@ -42,9 +54,7 @@ def train(
     loaded = load(grammar)
     plan = compiler.compile(loaded)
     files = named_files(external)
-    refuse_to_overwrite(
-        output, [*files.values(), *(source.path for source in loaded.sources), *(labels or ()), *(partial or ())]
-    )
+    replace_only_a_model(output)
 
     from aogdsl import training
     from aogruntime import archive

@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from aogdsl.cli.common import ExternalOption, ThreadsOption, explain_first_run, named_files, refuse_to_overwrite, say
-from aogdsl.cli.train import BackgroundOption, LabelsArgument, ModelOption, PartialOption
+from aogdsl.cli.common import ExternalOption, ThreadsOption, explain_first_run, named_files, say
+from aogdsl.cli.train import BackgroundOption, LabelsArgument, ModelOption, PartialOption, replace_only_a_model
 from aogruntime.plan.schedule import DEFAULT_BUDGET
 from aogruntime.wording import printable
 
@@ -27,8 +27,7 @@ def tune(
     from aogruntime.files import replacing
 
     loaded, files = load_model(model), named_files(external)
-    # The model itself may be replaced: its parameters are kept, and a schedule can be made again.
-    refuse_to_overwrite(output, [*files.values(), *(labels or ()), *(partial or ())])
+    replace_only_a_model(output)
     with replacing(output) as file, explain_first_run():
         tuned = tuning.tune(
             loaded,

@@ -28,7 +28,7 @@ from aogruntime.inference.sizes import smallest_object
 from aogruntime.inference.tables import Parses
 from aogruntime.parameters import Parameters, processes_key
 from aogruntime.plan import Plan
-from aogruntime.plan.inference import finds, processes_of
+from aogruntime.plan.inference import InferenceStep, finds, processes_of
 from aogruntime.plan.terms import PROCESSES, Process
 from aogruntime.profiling import Profile, timed
 from aogruntime.record import Record
@@ -168,7 +168,7 @@ def parse_with(
     """What `Model.parse` gives for each model. The picture is read once, and they share its pyramids and channels."""
     only = only if only is None or isinstance(only, str) else tuple(only)
     settings = [model.check_settings(threshold, only, min_size) for model in models]
-    check_names(tuple(step for model in models for step in model.plan.inference), external or ())
+    check_names(steps_of(models), external or ())
     supplied = {name: hypotheses(name, source, image) for name, source in (external or {}).items()}
     executors = [_executor(model, processes, min_size) for model, processes in zip(models, settings, strict=True)]
     with timed(profile, "(picture)"):
@@ -187,6 +187,10 @@ def parse_with(
             least_width = _SIZE_SLACK * (min_size or 0)
             results.append(model._objects(executor.candidates(values), processes, threshold, least_width, profile))
     return results
+
+
+def steps_of(models: Iterable[Model]) -> tuple[InferenceStep, ...]:
+    return tuple(step for model in models for step in model.plan.inference)
 
 
 def _reach(evidence: Floats, threshold: float) -> Mask:

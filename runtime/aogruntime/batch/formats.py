@@ -2,6 +2,7 @@
 
 import itertools
 import json
+from collections import ChainMap
 from collections.abc import Iterator, Sequence
 from typing import Any, Protocol
 
@@ -79,11 +80,11 @@ def _place(found: Parse) -> str:
 class Coco(Writer):
     """A COCO results list. Categories have the ids of the input's labels, or else those of the training labels."""
 
-    def __init__(self, model: Model, category_ids: dict[str, int | str]) -> None:
-        self.keypoint_order = model.parameters.keypoint_order
-        self.ids = dict(category_ids or model.parameters.category_ids)
+    def __init__(self, models: Sequence[Model], category_ids: dict[str, int | str]) -> None:
+        self.keypoint_order = ChainMap(*(model.parameters.keypoint_order for model in models))
+        self.ids = dict(category_ids or models[0].parameters.category_ids)
         fresh = (number for number in itertools.count(1) if number not in self.ids.values())
-        for name in (*model.plan.labels.values(), *model.finds):
+        for name in (name for model in models for name in (*model.plan.labels.values(), *model.finds)):
             if name not in self.ids:
                 self.ids[name] = next(fresh)
         self.categories = {name: _members({"category_id": id, "category": name}) for name, id in self.ids.items()}
@@ -117,8 +118,8 @@ def _members(values: dict[str, Any]) -> str:
     return _to_json(values)[1:-1]
 
 
-def writer(format: str, model: Model, category_ids: dict[str, int | str], run: str) -> Writer:
-    return Coco(model, category_ids) if format == "coco" else JsonLines(run) if format == "jsonl" else Text()
+def writer(format: str, models: Sequence[Model], category_ids: dict[str, int | str], run: str) -> Writer:
+    return Coco(models, category_ids) if format == "coco" else JsonLines(run) if format == "jsonl" else Text()
 
 
 def results_of(objects: Sequence[Parse], with_parts: bool = True) -> Iterator[tuple[Parse, float]]:

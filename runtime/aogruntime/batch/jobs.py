@@ -1,6 +1,7 @@
 """Parsing one picture of a batch, and a stream of them."""
 
 import functools
+import heapq
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
@@ -15,8 +16,9 @@ from aogruntime.files import replacing
 from aogruntime.graphs import Parse
 from aogruntime.images import Encoded, load, load_gray
 from aogruntime.images.frames import frame_name
-from aogruntime.model import Model
+from aogruntime.model import Model, parse_with, steps_of
 from aogruntime.plan.inference import Compete
+from aogruntime.profiling import Profile
 from aogruntime.workers import Workers
 
 if TYPE_CHECKING:
@@ -51,6 +53,9 @@ class Settings:
     only: str | None
     min_size: float | None
     external: Sources = Factory(dict)
+    also: tuple[Model, ...] = ()
+    """More models, for the same pictures."""
+    profile: Profile | None = None
 
 
 @frozen
@@ -73,7 +78,7 @@ def run_jobs(
     model: Model, jobs: Iterable[Job], settings: Settings, workers: "Workers | Cluster"
 ) -> Iterator[tuple[Job, Outcome]]:
     """Results in the jobs' order. Threads take whole pictures, or share one if there are too few to go round."""
-    check_names(model.plan.inference, settings.external)
+    check_names(steps_of((model, *settings.also)), settings.external)
     ready = (_prepared(job, settings.external, remote=not isinstance(workers, Workers)) for job in jobs)
     work = functools.partial(_attempt, model, evolve(settings, external={}))
     outcomes = _on_threads(work, ready, workers) if isinstance(workers, Workers) else workers.stream(work, ready)
@@ -115,7 +120,7 @@ def _parse(model: Model, settings: Settings, job: Job, threads: int) -> Parsed:
     source = job.path if job.content is None else job.content
     colour = load(source, "RGB") if job.drawing or any(map(callable, job.external.values())) else None
     gray = load_gray(source if colour is None else colour)
-    height, width = gray.shape
+    (height, width), models = gray.shape, (model, *settings.also)
     if job.size and job.size != (width, height):
         raise LabelError(
             f"{job.name}: its labels are for {job.size[0]} x {job.size[1]} pixels, but as a viewer shows it, it has "
@@ -123,7 +128,8 @@ def _parse(model: Model, settings: Settings, job: Job, threads: int) -> Parsed:
         )
     try:
         image = colour if colour is not None and job.external else gray
-        objects = model.parse(image, settings.threshold, threads, settings.only, settings.min_size, job.external)
+        options = settings.threshold, threads, settings.only, settings.min_size, job.external, settings.profile
+        objects = list(heapq.merge(*parse_with(models, image, *options), key=lambda found: -found.score))
     except AogError as error:
         raise AogError(f"{job.name}: {error}") from None
     if colour is None or not job.drawing:
@@ -134,7 +140,7 @@ def _parse(model: Model, settings: Settings, job: Job, threads: int) -> Parsed:
     from aogruntime.drawing.pen import encoded
 
     drawings = [encoded(draw(colour, objects), job.drawing)]
-    if any(isinstance(step, Compete) for step in model.plan.inference):
+    if any(isinstance(step, Compete) for step in steps_of(models)):
         drawings.append(encoded(sketch(colour.size, objects), sketch_path(job.drawing)))
     return Parsed(width, height, objects, tuple(drawings))
 
