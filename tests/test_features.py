@@ -79,7 +79,7 @@ def test_a_patch_has_the_channels_of_its_window_in_the_pyramid(features, angle, 
     picture, window = Picture(IMAGE), (24, 20)
     band = pyramid.bands(picture, pyramid.View(1.0, 5, angle, mirrored), [window])[2]
     channels = band.channels(picture, features)
-    frames, _ = pyramid.window_poses([band], [np.array([30, 41]) * channels.shape[2] + [25, 50]], window, features.cell)
+    frames, _ = pyramid.window_poses([(band, np.array([30, 41]) * channels.shape[2] + [25, 50], window, features.cell)])
     patches = Patches(features, window, reach=2)
     cut = patches.windows(patches.cut(picture, frames * (1, 1, window[0], 1, 1)))
     assert_close(cut[1], channels[:, 41:, 50:][:, : 20 // features.cell, : 24 // features.cell])

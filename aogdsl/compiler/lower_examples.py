@@ -84,6 +84,7 @@ def examples_handed_down(node: Node, inherited: Inherited) -> Iterator[TrainingS
                 _aspect(part, inherited),
                 angle,
                 turns=_turns(part),
+                stretches=len(part.keypoints) > 1 and inherited.grammar.nodes[part.node.name].alpha_kind == "network",
                 rivals=tuple(
                     each.at for each in node.parts if part.at and each.at and each.node.name == part.node.name
                 ),

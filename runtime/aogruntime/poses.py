@@ -48,15 +48,17 @@ def _paired(fill: Callable[[Floats, Floats, Floats], None], first: Poses, second
     """A parse makes hundreds of such calls on a few rows each, and numpy would take ten times as long over them."""
     shape = first.shape if second.ndim == 1 or first.shape == second.shape else np.broadcast(first, second).shape
     result = np.empty(shape)
-    fill(_flat(first, shape), _flat(second, shape), result.reshape(-1))
+    fill(_flat(first, shape), _flat(second, shape), result.ravel())
     return result
 
 
 def _flat(at: Poses, shape: tuple[int, ...]) -> Floats:
     """One pose, or one for each place in `shape`."""
-    flat = np.empty(at.shape if at.ndim == 1 else shape)
+    if at.ndim == 1 or at.shape == shape:
+        return at.astype(float).ravel()  # Always a copy, so that the kernels are compiled for one type of array.
+    flat = np.empty(shape)
     flat[...] = at
-    return flat.reshape(-1)
+    return flat.ravel()
 
 
 @nan_safe_kernel
@@ -93,10 +95,7 @@ def place(frame: Poses, points: Floats) -> Floats:
 
 def corners(poses: Poses, aspect: float | Floats) -> Floats:
     """(..., 4, 2): each box's corners, clockwise on screen from its own top left. `aspect` is height over width."""
-    unmirrored = poses[..., None, :].copy()
-    unmirrored[..., HAND] = 1
-    half = make(0.5, np.divide(aspect, 2))[..., None, :2]
-    return place(unmirrored, np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) * half)
+    return _outlines(poses, aspect)[..., 4:].reshape(*poses.shape[:-1], 4, 2)
 
 
 def boxes(poses: Poses, aspect: float | Floats) -> Floats:
@@ -104,21 +103,31 @@ def boxes(poses: Poses, aspect: float | Floats) -> Floats:
 
     Each bounds the ellipse inside the turned box. People draw boxes round objects, which seldom fill their corners.
     """
-    sized = np.empty(poses.shape)
-    sized[...] = poses
+    return _outlines(poses, aspect)[..., :4].copy()
+
+
+def _outlines(poses: Poses, aspect: float | Floats) -> Floats:
+    """(..., 12): the box, and then the corners."""
+    sized, result = poses.astype(float, "C"), np.empty((*poses.shape[:-1], 12))
     sized[..., HAND] = aspect
-    result = np.empty((*poses.shape[:-1], 4))
-    _bound(sized.reshape(-1, 5), result.reshape(-1, 4))
+    _outline(sized.reshape(-1, 5), result.reshape(-1, 12))
     return result
 
 
 @nan_safe_kernel
-def _bound(sized: Floats, out: Floats) -> None:
+def _outline(sized: Floats, out: Floats) -> None:
     """The rows are poses with an aspect in the place of the hand."""
     for k in range(len(out)):
-        cos, sin, aspect = math.cos(sized[k, ANGLE]), math.sin(sized[k, ANGLE]), sized[k, HAND]
-        width, height = sized[k, WIDTH] * math.hypot(cos, aspect * sin), sized[k, WIDTH] * math.hypot(sin, aspect * cos)
-        out[k, 0], out[k, 1], out[k, 2], out[k, 3] = sized[k, X] - width / 2, sized[k, Y] - height / 2, width, height
+        x, y, aspect = sized[k, X], sized[k, Y], sized[k, HAND]
+        cos, sin = sized[k, WIDTH] * math.cos(sized[k, ANGLE]), sized[k, WIDTH] * math.sin(sized[k, ANGLE])
+        width, height = math.sqrt(cos**2 + (aspect * sin) ** 2), math.sqrt(sin**2 + (aspect * cos) ** 2)
+        out[k, 0], out[k, 1], out[k, 2], out[k, 3] = x - width / 2, y - height / 2, width, height
+        for corner in range(4):
+            across, down = (0.5 if 0 < corner < 3 else -0.5), aspect * (0.5 if corner > 1 else -0.5)
+            out[k, 4 + 2 * corner], out[k, 5 + 2 * corner] = (
+                x + cos * across - sin * down,
+                y + sin * across + cos * down,
+            )
 
 
 def areas(boxes: Floats) -> Floats:

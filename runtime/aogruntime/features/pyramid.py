@@ -6,9 +6,10 @@ import numpy as np
 from attrs import frozen
 
 from aogruntime import poses
-from aogruntime.arrays import Bytes, Ints, Mask
+from aogruntime.arrays import Bytes, Floats, Ints, Mask
 from aogruntime.features import Features
 from aogruntime.features.sampling import Picture
+from aogruntime.kernels import nan_safe_kernel
 from aogruntime.poses import Poses
 
 _OVERHANG = 0.2  # The share of a window that may lie outside the picture on one side.
@@ -84,19 +85,33 @@ def _rounded_up(length: float, unit: int) -> int:
     return unit * math.ceil(length / unit)
 
 
-def window_poses(scanned: list[Band], starts: list[Ints], window: tuple[int, int], cell: int) -> tuple[Poses, Mask]:
-    """The frames of windows, given the flat indices of their top left cells, and whether each is its band's own."""
-    owner = np.repeat(np.arange(len(scanned)), [len(each) for each in starts])
-    facts = [(band.width, band.height, band.rows.start, band.own.start, band.own.stop) for band in scanned]
-    width, height, first, low, high = np.array(facts, int).reshape(-1, 5)[owner].T
-    row, col = np.divmod(np.concatenate([np.empty(0, int), *starts]), width // cell)
+def window_poses(hits: list[tuple[Band, Ints, tuple[int, int], int]]) -> tuple[Poses, Mask]:
+    """The frames of windows, and whether each is its band's own.
+
+    A band's come as the flat indices of their top left cells, with their width and height and the size of a cell.
+    """
+    facts = [
+        (*band.frame.tolist(), band.width, band.height, band.rows.start, band.own.start, band.own.stop, *window, cell)
+        for band, _, window, cell in hits
+    ]
+    rows = np.repeat(facts, [len(starts) for _, starts, _, _ in hits], axis=0)
+    width, height, first, low, high, wide, tall, cell = rows[:, 5:].T
+    row, col = np.divmod(np.concatenate([starts for _, starts, _, _ in hits]), (width // cell).astype(int))
     top = first + row * cell
-    inside = poses.make(col * cell + (window[0] - width) / 2, top + (window[1] - height) / 2)
-    return poses.compose(poses.stack([band.frame for band in scanned])[owner], inside), (low <= top) & (top < high)
+    inside = poses.make(col * cell + (wide - width) / 2, top + (tall - height) / 2)
+    return poses.compose(rows[:, :5], inside), (low <= top) & (top < high)
 
 
-def mostly_inside(picture: Picture, at: Poses, aspect: float, overhang: float = _OVERHANG) -> Mask:
+def mostly_inside(picture: Picture, at: Poses, aspect: float | Floats, overhang: float = _OVERHANG) -> Mask:
     """Whether no more than `overhang` of each box lies beyond any side of the picture."""
-    core = poses.boxes(at, aspect)[:, 2:] * (0.5 - overhang)
-    inside = (at[:, :2] >= core) & (at[:, :2] + core <= (picture.width, picture.height))
-    return inside[:, 0] & inside[:, 1]
+    return _inside(poses.boxes(at, aspect), overhang, picture.width, picture.height)
+
+
+@nan_safe_kernel
+def _inside(boxes: Floats, overhang: float, width: int, height: int) -> Mask:
+    inside = np.empty(len(boxes), np.bool_)
+    for k in range(len(boxes)):
+        x, y, wide, tall = boxes[k, 0], boxes[k, 1], boxes[k, 2], boxes[k, 3]
+        across, down = max(-x, x + wide - width), max(-y, y + tall - height)
+        inside[k] = across <= overhang * wide and down <= overhang * tall
+    return inside

@@ -105,7 +105,8 @@ class _Assembler:
     ) -> list[Fields]:
         usual, label = self.parameters.aspects[table.node], self.labels.get(table.node)
         # A row may have a shape of its own, with the area that its pose has in the usual shape.
-        frame, aspect = poses.compose(at, poses.make(0, 0, np.sqrt(usual / table.aspects[rows]))), table.aspects[rows]
+        frame, aspect = at.copy(), table.aspects[rows]
+        frame[:, poses.WIDTH] *= np.sqrt(usual / aspect)
         if whole and (coefficients := self.parameters.boxes.get(table.node)) is not None:
             frame, aspect = boxes.corrected(frame, aspect, boxes.layout(table, rows, self.parameters), coefficients)
         columns = poses.boxes(frame, aspect), np.degrees(poses.wrap(at[:, poses.ANGLE])), poses.corners(frame, aspect)
@@ -127,7 +128,7 @@ class _Assembler:
             return found
         for slot, (edge, part) in enumerate(zip(binding.edges, binding.parts, strict=True)):
             seen = binding.seen[rows, slot] & [slot not in slots for slots in lost]
-            known = binding.known[rows, slot] & (seen | ~np.broadcast_to(part.clipped, len(part.poses))[rows])
+            known = binding.known[rows, slot] & (seen | ~part.clipped[rows])
             gains = binding.gains[rows, slot]
             scores = np.where(seen | (gains <= 0), gains, MISSING) * known
             shown = poses.compose(at, self.parameters.placements[edge.key].mean)

@@ -32,6 +32,7 @@ _AVERAGED = 5
 _FINE_SCALE, _FINE_ANGLE = 1.09, math.radians(9)
 
 
+@functools.lru_cache(maxsize=1024)
 def scan_spread(detector: Detector, pixels: float = 1.2) -> Placement:
     """How far from a proposal its node may really be, in the detector's own `pixels`."""
     off = pixels / detector.terminal.window[0]

@@ -1,5 +1,7 @@
 """Steps 1 to 4 of figure 6: alpha, beta and gamma each propose, and compatible proposals merge."""
 
+import functools
+
 import numpy as np
 
 from aogruntime import poses
@@ -49,7 +51,7 @@ def match(expected: Poses, spread: Placement, candidates: Proposals, scanned: in
 
     The errors of so many `scanned` hypotheses add up between a place and its candidate.
     """
-    spread = Placement(spread.mean, scanned * (spread.covariance + _SCAN_ERROR))
+    spread = _with_scan_errors(spread, scanned)
     reach = _MATCH_REACH * spread.deviations[:2].max() * expected[:, poses.WIDTH]
     place, candidate = pairs_within(expected[:, :2], reach, candidates.poses[:, :2])
     offsets = poses.relative(expected[place], candidates.poses[candidate])
@@ -63,6 +65,11 @@ def match(expected: Poses, spread: Placement, candidates: Proposals, scanned: in
     return taken, gain
 
 
+@functools.lru_cache(maxsize=1024)
+def _with_scan_errors(spread: Placement, scanned: int) -> Placement:
+    return Placement(spread.mean, scanned * (spread.covariance + _SCAN_ERROR))
+
+
 def vote(step: Vote, tables: list[Proposals], parameters: Parameters) -> Proposals:
     edges = [slot.edge for slot in step.slots]
     if sum(bool(len(table.scores)) for table in tables) < max(step.min_parts, 1):
@@ -74,6 +81,11 @@ def vote(step: Vote, tables: list[Proposals], parameters: Parameters) -> Proposa
     for k, (table, placement) in enumerate(zip(tables, placements, strict=True)):
         taken, gains[:, k] = match(expected[:, k], placement, table, scanned=2)  # The seed is itself a scanned part.
         parts[taken >= 0, k] = table.poses[taken[taken >= 0]]
+    # Most parts stand alone, and are dropped before the dearer checks.
+    several = np.flatnonzero((gains > 0).sum(axis=1) >= step.min_parts)
+    if not len(several):
+        return Proposals.none()
+    seeds, expected, parts, gains = (column[several] for column in (seeds, expected, parts, gains))
     seen = distinct(edges, parts, gains, gains > 0, parameters)
     enough = (seen & [not edge.optional for edge in edges]).sum(axis=1) >= step.min_parts
     seeds, expected, parts, gains, seen = (column[enough] for column in (seeds, expected, parts, gains, seen))

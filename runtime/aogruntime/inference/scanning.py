@@ -41,6 +41,12 @@ class Scanner:
         upright = self.detector.terminal
         return upright.turned(self.quarters, self.mirrored) if self.quarters or self.mirrored else upright
 
+    @property
+    def shape(self) -> tuple[float, ...]:
+        """An object's pose in the frame of its window, and its aspect."""
+        width, height = self.detector.terminal.window
+        return 0, 0, width, self.quarters * math.pi / 2, -1 if self.mirrored else 1, height / width
+
 
 def scan(
     picture: Picture, scanners: Sequence[Scanner], workers: Workers, profile: Profile | None = None
@@ -61,7 +67,8 @@ def scan(
         for scanner, each in zip(readers, found, strict=True):
             if len(each.starts):
                 results[scanner].append((band, each))
-    return [_proposals(picture, scanner, results[scanner]) for scanner in scanners]
+    tables, none = _proposals(picture, results), Proposals.none()
+    return [tables.get(scanner, none) for scanner in scanners]
 
 
 def _read(picture: Picture, band: Band, readers: list[Scanner], profile: Profile | None) -> list[Found]:
@@ -79,12 +86,20 @@ def _read(picture: Picture, band: Band, readers: list[Scanner], profile: Profile
     return found
 
 
-def _proposals(picture: Picture, scanner: Scanner, results: list[tuple[Band, Found]]) -> Proposals:
+def _proposals(picture: Picture, results: dict[Scanner, list[tuple[Band, Found]]]) -> dict[Scanner, Proposals]:
+    """All at once: on a small picture, numpy's overhead for each would be a tenth of the parse."""
     if not results:
-        return Proposals.none()
-    (width, height), terminal = scanner.detector.terminal.window, scanner.terminal
-    bands, starts = [band for band, _ in results], [found.starts for _, found in results]
-    frames, own = pyramid.window_poses(bands, starts, terminal.window, terminal.features.cell)
-    at = poses.compose(frames, poses.make(0, 0, width, scanner.quarters * math.pi / 2, -1 if scanner.mirrored else 1))
-    scores = scanner.detector.log_ratio(np.concatenate([found.scores for _, found in results]))
-    return Proposals.of(at, scores)[own & pyramid.mostly_inside(picture, at, height / width)]
+        return {}
+    hits = [
+        (band, found.starts, s.terminal.window, s.terminal.features.cell) for s in results for band, found in results[s]
+    ]
+    frames, kept = pyramid.window_poses(hits)
+    scores = [s.detector.log_ratio(np.concatenate([found.scores for _, found in results[s]])) for s in results]
+    shapes = np.repeat([scanner.shape for scanner in results], [len(each) for each in scores], axis=0)
+    at = poses.compose(frames, shapes[:, :5])
+    kept &= pyramid.mostly_inside(picture, at, shapes[:, 5])
+    tables, first = {}, 0
+    for scanner, own in zip(results, scores, strict=True):
+        rows, first = slice(first, first + len(own)), first + len(own)
+        tables[scanner] = Proposals.of(at[rows][kept[rows]], own[kept[rows]])
+    return tables

@@ -39,4 +39,5 @@ def consult(step: Consult, at: Proposals | Places, boxes: Floats, picture: Pictu
     known[:, ALPHA] = (taken >= 0) | mostly_inside(picture, expected, aspect, VISIBLE_OVERHANG)
     terms[:, ALPHA] = np.append(offered.scores, MISSING)[taken] * known[:, ALPHA]
     found_by = at.found_by if isinstance(at, Proposals) else np.zeros(count, int)
-    return Parses(step.node, found, aspects, fit, terms, known, np.zeros(count), np.ones(count, bool), found_by)
+    bound = np.ones(count, bool)
+    return Parses(step.node, found, aspects, fit, terms, known, np.zeros(count), bound, found_by, clipped=~bound)

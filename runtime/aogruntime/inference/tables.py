@@ -1,5 +1,7 @@
 """The values that steps pass to each other. Hypotheses are rows of arrays, never Python objects."""
 
+import functools
+
 import numpy as np
 from attrs import frozen
 
@@ -117,15 +119,15 @@ class Parses:
     bound: Mask
     """Enough parts are seen for beta to speak for the row."""
     found_by: Ints
+    clipped: Mask
+    """Some of it is outside the picture, so not seeing it does not show that it is absent."""
     slack: Floats | None = None
     """The covariance of the pose, if nothing has located the node more closely than its parent does."""
-    clipped: Mask | bool = False
-    """Some of it is outside the picture, so not seeing it does not show that it is absent."""
     binding: Binding | None = None
     cases: Choice | None = None
     contexts: Choice | None = None
 
-    @property
+    @functools.cached_property
     def own_score(self) -> Floats:
         """What the node passes up: its own subtree, without its context."""
         unbound = np.maximum(self.terms[:, PARTS], 0) * ~self.bound  # Too few parts can only speak against it.

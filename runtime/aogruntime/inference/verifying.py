@@ -68,7 +68,7 @@ def probe(
     clipped = ~mostly_inside(picture, start, aspect, overhang=0.1)
     slack = spread.covariance if spread and not detector else None
     aspects, prior, bound = np.full(len(start), aspect), np.zeros(len(start)), np.ones(len(start), bool)
-    return Parses(step.node, found, aspects, fit, terms, known, prior, bound, found_by, slack, clipped)
+    return Parses(step.node, found, aspects, fit, terms, known, prior, bound, found_by, clipped, slack)
 
 
 def bind(step: Bind, own: Parses, parts: list[Parses], parameters: Parameters) -> Parses:
@@ -79,7 +79,7 @@ def bind(step: Bind, own: Parses, parts: list[Parses], parameters: Parameters) -
     seen = distinct(edges, at, gains, known & (gains > 0), parameters)
     pairs, relations = relation_scores(step.node, edges, step.pairs, at, parameters)
     whole = parameters.detectors.get(step.node)
-    clipped = np.stack([np.broadcast_to(part.clipped, len(at)) for part in parts], axis=1)
+    clipped = np.stack([part.clipped for part in parts], axis=1)
     hidden = clipped if whole and whole.terminal.smooth else None
     binding = Binding(tuple(edges), tuple(parts), gains, known, seen, pairs, relations, step.min_parts, hidden)
     if step.min_parts is None:

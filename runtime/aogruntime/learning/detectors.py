@@ -95,6 +95,12 @@ def fit_alpha(
         step.options.get("patches"),
     )
     detector = attrs.evolve(scout, network=network)
+    if step.is_part:
+        # It learned against the hardest lookalikes. But what hides a part is anything at all, so that is its rival.
+        plain = [attrs.evolve(detector, slope=1.0, offset=0.0)]
+        on = _probed(samples, samples.draw(True, _PROBES), plain)
+        offset = _offset(on, _probed(samples, samples.background(_PROBES, held_back=True), plain), 1.0)
+        detector = attrs.evolve(scout, network=network.raised(offset))
     return Fitted(detector, samples.examples, {0: detector}, false_alarms)
 
 
@@ -135,8 +141,12 @@ def _probed(samples: NodeSamples, sites: Sites, detectors: Sequence[Detector]) -
 
 def _log_ratio(on: Floats, off_node: Floats, separation: float = _SEPARATION) -> tuple[float, float]:
     """The slope and the offset. The classes seldom overlap, so a free fit would be far too sure: the slope is set."""
+    spread = float(np.concatenate([on, off_node]).std())
+    slope = separation / max(float(np.median(on) - np.median(off_node)), 1e-3 * spread, 1e-6)
+    return slope, _offset(on, off_node, slope)
+
+
+def _offset(on: Floats, off_node: Floats, slope: float) -> float:
     scores, truth = np.concatenate([on, off_node]), np.arange(len(on) + len(off_node)) < len(on)
-    slope = separation / max(float(np.median(on) - np.median(off_node)), 1e-3 * float(scores.std()), 1e-6)
     balance = np.where(truth, 1 / len(on), 1 / len(off_node))
-    offset = fit_logistic(np.ones((len(scores), 1)), truth, balance * len(scores), offset=slope * scores)[0]
-    return slope, float(offset)
+    return float(fit_logistic(np.ones((len(scores), 1)), truth, balance * len(scores), offset=slope * scores)[0])

@@ -13,7 +13,7 @@ from aogruntime.terminals import Advance, Terminal
 from aogruntime.terminals.network.descent import BATCH, Descent
 from aogruntime.terminals.network.network import MOVE_UNITS, Network, view_of
 
-_PATCHES_FOR_AN_EXAMPLE = 150
+_PATCHES_FOR_AN_EXAMPLE = 200
 _FEWEST_PATCHES, _MOST_PATCHES = 30_000, 2_000_000
 _ROUND = 200 * BATCH
 _POSITIVE_SHARE = 0.375
@@ -77,7 +77,8 @@ def _lessons(samples: NodeSamples, count: int, negatives: Sites) -> tuple[Bytes,
     wanted, trust = np.zeros((2, len(at), 5))
     wanted[:count, 0], trust[:, 0], trust[:count, 1:] = 1, 1, _MOVE_TRUST
     wanted[:count, 1:] = as_errors(poses.relative(at[:count], examples.poses)) / MOVE_UNITS
-    trust[:count, 4] *= np.where(aligned, 3, 0.3)
+    # Where no keypoints gave an example its angle, none gave a part its place.
+    trust[:count, slice(1, 5) if samples.is_part else slice(4, 5)] *= np.where(aligned, 3, 0.3)[:, None]
     view = view_of(samples.window)
     views = samples.windows(_Pixels(), Sites(sites.scenes, at * (1, 1, view[0] / samples.window[0], 1, 1)), True, view)
     views = views[:, 0]

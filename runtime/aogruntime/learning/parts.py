@@ -28,7 +28,8 @@ def from_parent(step: Isolate, source: FromParent, scenes: Scenes) -> str | None
     spans = [spot[2] for spot in spots.values() if spot is not None]
     aspect = usual_aspect([parent for _, parent in parents])
     usual = min(DEFAULT_PART_WIDTH, _DEFAULT_PART_HEIGHT * aspect / source.aspect)
-    width = source.width or (_KEYPOINT_BORDER * float(np.median(spans)) if any(spans) else usual)
+    span = float(np.median(spans)) if any(spans) else 0.0
+    width = source.width or (_KEYPOINT_BORDER * span if any(spans) else usual)
     labelled = source.labelled and any(example.annotation for _, example in scenes.examples(edge.node))
     for scene in scenes:
         scene.unsure[edge.node] += scene.unsure[edge.parent]
@@ -45,7 +46,8 @@ def from_parent(step: Isolate, source: FromParent, scenes: Scenes) -> str | None
             if scene not in exhaustive:
                 scene.unsure[edge.node].append(box_of(parent))
             continue
-        inner = poses.make(spot[0], spot[1], width, np.radians(source.angle), -1 if edge.mirrored else 1)
+        stretch = np.clip(spot[-1] / span, 0.6, 1.6) if source.stretches and span and not guess else 1.0
+        inner = poses.make(spot[0], spot[1], width * stretch, np.radians(source.angle), -1 if edge.mirrored else 1)
         part = Example(poses.compose(parent.pose, inner), source.aspect, parent.keypoints, None, parent.occluded)
         part.aligned, part.latent = parent.aligned and not source.turns, guess is not None
         parent.parts[edge.slot] = part

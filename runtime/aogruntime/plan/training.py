@@ -49,6 +49,8 @@ class FromParent:
     """Its angle is its own, not its parent's."""
     rivals: tuple[tuple[float, float], ...] = ()
     """The `at` of all the slots with the same node. A labelled part goes only to the nearest."""
+    stretches: bool = False
+    """Its size follows the spread of its keypoints, since its detector can tell that size."""
 
 
 @frozen

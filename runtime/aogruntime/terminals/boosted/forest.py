@@ -18,8 +18,8 @@ LEAF_LIMIT = (2**15 - 1) // FRONT  # The front's sum fits 16 bits.
 NEVER = -(2**30)
 
 _FRONT_WORK, _TREE_WORK = 7.0, 5.0  # Nanoseconds for a window: in the whole front, and in each later tree.
-_BLOCK = 2048
-_CHUNK = 16 * _BLOCK
+_BLOCK = 8192
+_CHUNK = 4 * _BLOCK
 _TREES_AT_ONCE = 64
 _MANY = 48  # From so many windows on, it pays to look up a tree's places once for all.
 _CHECK_EVERY = 4

@@ -60,3 +60,9 @@ class Network:
     def answers(self, strip: Bytes) -> Floats:
         """(patches, 5): the score, and the move in `MOVE_UNITS`."""
         return layers.answers(self.layout, self.weights, strip)[:, :5].astype(float)
+
+    def raised(self, offset: float) -> "Network":
+        """The network whose scores are so much higher."""
+        weights = self.weights.copy()
+        layers.filters_of(self.layout[-1], weights)[-1, 0] += offset
+        return Network(self.window, weights, self.symmetric)
