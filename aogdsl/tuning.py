@@ -30,7 +30,7 @@ def tune(
     Training has already done this on its held-back images. Use pictures like those to come, that it did not learn from.
 
     Args:
-        budget: The share of the objects found without a schedule that may be lost.
+        budget: The recall that may be lost: 0.01 is one in a hundred labelled objects.
     """
     if not 0 <= budget <= 0.2:
         raise AogError(f"the budget is a share of the objects from 0 to 0.2, not {budget}")

@@ -21,7 +21,8 @@ from aogruntime.images import load_gray
 from aogruntime.labels.reading import read_labels
 
 
-def compare(name: str, labels: Path, peer: list[str], threads: int, turns: int, results: Path) -> str:
+def compare(given: argparse.Namespace, threads: int, results: Path) -> str:
+    name, labels, peer, turns = given.model, given.labels, given.peer, given.turns
     images, model = [load_gray(image.path) for image in read_labels(labels).images], aogdsl.load_model(name)
     megapixels = sum(image.size for image in images) / 1e6
     model.parse(images[0], threshold=0)  # Loads the kernels.
@@ -34,12 +35,13 @@ def compare(name: str, labels: Path, peer: list[str], threads: int, turns: int, 
     def time_api() -> float:
         started = time.perf_counter()
         for image in images:
-            for found in model.parse(image, threshold=0, threads=threads):
+            for found in model.parse(image, threshold=0, threads=threads, min_size=given.min_size):
                 _ = found.box, found.outline, found.keypoints
         return 1000 * (time.perf_counter() - started) / megapixels
 
     def time_command_line() -> float:
         options = ["--threshold", "0", "--format", "coco", "--threads", str(threads), "-o", str(results)]
+        options += ["--min-size", str(given.min_size)] if given.min_size else []
         started = time.perf_counter()
         subprocess.run(
             [sys.executable, "-m", "aogdsl", "parse", name, labels, *options], capture_output=True, check=True
@@ -49,7 +51,7 @@ def compare(name: str, labels: Path, peer: list[str], threads: int, turns: int, 
     timings = [(time_peer(), time_api(), time_command_line()) for _ in range(turns)]
     theirs, *ours = map(min, zip(*timings, strict=True))
     cells = [
-        name,
+        Path(name).stem,
         labels.parent.name,
         threads,
         f"{theirs:.0f}",
@@ -65,11 +67,12 @@ if __name__ == "__main__":
     parser.add_argument("peer", nargs="+")
     parser.add_argument("--threads", type=int, action="append", help="default: 1, then 2")
     parser.add_argument("--turns", type=int, default=2)
+    parser.add_argument("--min-size", type=float, help="the width of the narrowest objects that the peer looks for")
     given = parser.parse_args()
     print("| Model | Set | Threads | Peer, ms per megapixel | API | Command line |\n|---|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         for count in given.threads or (1, 2):
             print(
-                compare(given.model, given.labels, given.peer, count, given.turns, Path(folder, "results.json")),
+                compare(given, count, Path(folder, "results.json")),
                 flush=True,
             )

@@ -21,7 +21,16 @@ def table(node, x, width, alpha, known=1):
     terms, checks, zeros = np.zeros((count, 4)), np.zeros((count, 4)), np.zeros(count)
     terms[:, 0], checks[:, 0] = alpha, known
     return Parses(
-        node, poses.make(x, 0, width), zeros + 1, zeros, terms, checks, zeros, zeros == 0, np.ones(count, int), zeros > 0
+        node,
+        poses.make(x, 0, width),
+        zeros + 1,
+        zeros,
+        terms,
+        checks,
+        zeros,
+        zeros == 0,
+        np.ones(count, int),
+        zeros > 0,
     )
 
 

@@ -14,9 +14,9 @@ EVERY = 2**200 - 1
 PARTS = "Eye", "Mouth"
 
 
-def scheduled(plan, alpha=EVERY, hidden=0, budget=0.01, part_level=8, checks=None):
+def scheduled(plan, alpha=EVERY, hidden=0, budget=0.01, proposed_at=0.0, checks=None):
     """200 objects that alpha sees at level 8, if at all, and the context at level 13."""
-    beta = Enough(2, tuple(Sighted(node, {part_level: EVERY}) for node in ("Eye", "Eye", "Mouth")))
+    beta = Enough(2, tuple(Sighted(node, {8: EVERY}) for node in ("Eye", "Eye", "Mouth")))
     proposed = Enough(1, (Sighted("Head", {8: alpha}), beta, Sighted("Robot", {13: alpha})))
     random, probes = np.random.default_rng(0), [step.out for step in plan.inference if isinstance(step, ops.Probe)]
     telling = dict.fromkeys(probes, (1.0, 0.0)) | (checks or {})
@@ -25,9 +25,15 @@ def scheduled(plan, alpha=EVERY, hidden=0, budget=0.01, part_level=8, checks=Non
         for name, (work, gap) in telling.items()
     )
     work = {step.out: [10 * 0.76**k for k in range(25)] for step in plan.inference}
-    measured = Measured("Head", [70.0] * 200, hidden, proposed, 100.0, ([0.0] * 200, [0.0] * 500), checks)
+    zeros, scores = ([0.0] * 200, [0.0] * 500), [proposed_at] * 200
+    measured = Measured(
+        "Head", [70.0] * 200, hidden, proposed, 100.0, (scores, [0.0] * 400 + [9.0] * 100), zeros, checks
+    )
     return schedule(
-        plan, Measurements((measured,), work, dict.fromkeys(("Head", "Robot", *PARTS), Ladder(24, 5))), budget
+        plan,
+        Measurements((measured,), work, dict.fromkeys(("Head", "Robot", *PARTS), Ladder(24, 5))),
+        budget / 2,
+        budget / 2,
     )
 
 
@@ -62,11 +68,16 @@ def test_probes_that_tell_most_for_their_work_come_first_and_prune(toy_plan):
     order = [step.out for step in plan.inference if isinstance(step, ops.Probe | ops.Prune)]
     assert order[:3] == ["Head.probe", "Mouth.probe", "Head.standing#1"]
     assert [name for name in order[3:] if "probe" in name] == ["Eye.probe#2", "Eye.probe", "Robot.probe"]
-    first, second, third, *_ = plan.schedule.probes
+    _, first, second, third, *_ = plan.schedule.probes
     assert (first.floor, second.rows) == (None, 100)
     assert -3 < second.floor < 0
     assert 0 < third.rows < 30
     assert set(ops.unscheduled(plan.inference)) == set(toy_plan("robot").inference)
+
+
+def test_proposals_far_weaker_than_any_object_are_never_probed(toy_plan):
+    proposals, first, *_ = scheduled(toy_plan("robot"), proposed_at=8.0).schedule.probes
+    assert (proposals.floor, proposals.rows, first.rows) == (7.75, 100, 20)
 
 
 def test_training_ends_with_a_schedule_that_saves_work_and_keeps_the_objects(robot, toy_plan):

@@ -17,7 +17,7 @@ from aogruntime.errors import AogError
 
 ModelOption = Annotated[Path, typer.Option("--output", "-o", help="The model file to write.")]
 LabelsArgument = Annotated[
-    list[Path] | None, typer.Argument(metavar="[LABELS]...", help="Labels in which every object is labelled.")
+    list[Path] | None, typer.Argument(metavar="LABELS", help="Labels in which every object is labelled.")
 ]
 PartialOption = Annotated[
     list[Path] | None, typer.Option(help="Labels in which objects may be unlabelled. They give no negatives.")

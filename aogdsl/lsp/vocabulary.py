@@ -32,6 +32,7 @@ KEYWORDS = {
 KINDS = {
     "template": "A regularised linear filter. Best with tens of examples.",
     "boosted": "Boosted trees with early rejection. Best with hundreds of examples or more.",
+    "network": "A few boosted trees propose, and a small network looks again. Best with thousands of examples.",
     "active_basis": "The papers' generative template of Gabor elements. It is slow.",
     "external": "Hypotheses that you supply, say from a neural detector.",
     "segments": "Edges and thin bars.",
@@ -46,6 +47,7 @@ OPTIONS = {
     "p": "The case's probability. Default: how often it occurs.",
     "min_parts": "How many of the required parts are enough. Default: half, and at least two.",
     "keep": "How many bindings survive for each hypothesis of the part that is joined first.",
+    "patches": "How many patches a network learns from. Default: 200 for each example.",
     "from": "The parents that predict the node. Default: all.",
     "part": "The slots round which the box is drawn.",
     "scale": "The box's width over that of its parts.",

@@ -2,17 +2,18 @@
 
 import math
 import statistics
-from typing import Any
+from collections.abc import Sequence
 
 import attrs
 
 from aogruntime.plan import inference as ops
 from aogruntime.plan.inference import InferenceStep, Ref
 from aogruntime.plan.schedule import Check, Measured, ProbeChoice
+from aogruntime.plan.terms import Process
 
-_LEAST_GAIN = 0.15  # A pruning step must drop this share of the false proposals that reach it.
+_LEAST_GAIN = 0.08  # A pruning step must drop this share of the false proposals that reach it.
 _HIDDEN_SLACK = 10
-_CAUTION = 4.0  # Floors lie this many standard errors below what the objects reached, since others will differ.
+_CAUTION = 3.0  # Floors lie this many standard errors below what the objects reached, since others will differ.
 _LEAST_MARGIN = 0.25
 _FEWEST_OBJECTS = 10
 
@@ -23,43 +24,60 @@ def order_and_prune(
     pursuit = next(step for step in steps if isinstance(step, ops.Pursue) and step.node == measured.node)
     served, checks = ops.probes_for(steps, pursuit), {Ref(check.step): check for check in measured.checks}
     processes, rounds = {p.out: process for process, p in served}, _in_order(steps, [p for _, p in served], checks)
-    objects, background = map(_Sums, measured.priors)
-    hidden = {row for row in objects.alive if measured.hidden >> row & 1}
-    budgets = (set(objects.alive) - hidden, budget), (hidden, _HIDDEN_SLACK * budget)
-    ordered, choices, uncounted = list[InferenceStep](), list[ProbeChoice](), list[ops.Source]()
-    prunes: list[Ref] = []
-    for number, together in enumerate(rounds, 1):
+    pruner = _Pruner(pursuit, ops.proposals_for(steps, measured.node).out, measured, budget)
+    choices = [ProbeChoice(pruner.last, 0, round(_separation(*measured.scores), 1), round(measured.rows, 1), 0, None)]
+    for together in rounds:
+        choices[-1] = attrs.evolve(choices[-1], floor=pruner.prune())
         for probe in together:
             check = checks[probe.out]
-            ordered.append(attrs.evolve(probe, least_width=check.useless_below, after=tuple(prunes[-1:])))
-            rows = measured.rows * background.share_checked(check.on_background)
-            figures = round(check.work / 1e3, 1), round(_separation(check), 1), round(rows, 1)
-            choices.append(ProbeChoice(probe.out, *figures, check.useless_below, None))
-            if not check.useless_below:  # Otherwise it will not add what was measured.
-                uncounted.append(ops.Source(processes[probe.out], probe.out))
-                objects.add(check.on_objects)
-                background.add(check.on_background)
-        # The first steps save most, so each may spend most of the budget that is left.
-        floor = min(objects.floor(rows, share * (1 - 0.4**number)) for rows, share in budgets)
-        if number == len(rounds) or len(objects.sums) < _FEWEST_OBJECTS or floor == math.inf:
-            continue
-        if len(background.reaching(floor)) < (1 - _LEAST_GAIN) * len(background.alive):
-            objects.alive, background.alive = objects.reaching(floor), background.reaching(floor)
-            before = prunes[-1] if prunes else ops.proposals_for(steps, measured.node).out
-            prunes.append(Ref(f"{measured.node}.standing#{len(prunes) + 1}"))
-            fields: dict[str, Any] = {
-                "node": measured.node,
-                "before": before,
-                "probes": tuple(uncounted),
-                "floor": floor,
-            }
-            ordered.append(ops.Prune(out=prunes[-1], origin=pursuit.origin, **fields))
-            choices[-1], uncounted = attrs.evolve(choices[-1], floor=floor), []
-    return _rewritten(steps, [*ordered, attrs.evolve(pursuit, after=tuple(prunes[-1:]))]), choices
+            rows = measured.rows * pruner.background.share_checked(check.on_background)
+            figures = check.work / 1e3, _separation(check.on_objects, check.on_background), rows
+            work, separation, rows = (round(each, 1) for each in figures)
+            choices.append(ProbeChoice(probe.out, work, separation, rows, check.useless_below, None))
+            pruner.add(probe, processes[probe.out], check)
+    return _rewritten(steps, [*pruner.steps, attrs.evolve(pursuit, after=pruner.after)]), choices
 
 
-def _separation(check: Check) -> float:
-    on, off = ([ratio for ratio in each if ratio is not None] for each in (check.on_objects, check.on_background))
+class _Pruner:
+    """Lays out probes, with a `Prune` between them wherever one pays."""
+
+    def __init__(self, pursuit: ops.Pursue, proposals: Ref, measured: Measured, budget: float) -> None:
+        self.pursuit, self.last, self.after = pursuit, proposals, tuple[Ref, ...]()
+        self.objects, self.background = map(_Sums, measured.scores, measured.priors)
+        self.steps, self._uncounted, self._tries = list[InferenceStep](), list[ops.Source](), 0
+        hidden = {row for row in self.objects.alive if measured.hidden >> row & 1}
+        self._budgets = (set(self.objects.alive) - hidden, budget), (hidden, _HIDDEN_SLACK * budget)
+
+    def add(self, probe: ops.Probe, process: Process, check: Check) -> None:
+        if not any(isinstance(step, ops.Probe) for step in self.steps):
+            self.objects.restart()
+            self.background.restart()
+        self.steps.append(attrs.evolve(probe, least_width=check.useless_below, after=self.after))
+        if not check.useless_below:  # Otherwise it will not add what was measured.
+            self._uncounted.append(ops.Source(process, probe.out))
+            self.objects.add(check.on_objects)
+            self.background.add(check.on_background)
+
+    def prune(self) -> float | None:
+        """Add a step if it pays, and give its floor. The first save most, so each may spend half of what is left."""
+        self._tries += 1
+        floor = min(self.objects.floor(rows, share * (1 - 0.5**self._tries)) for rows, share in self._budgets)
+        alive = self.background.reaching(floor)
+        pays = len(alive) < (1 - _LEAST_GAIN) * len(self.background.alive) and (self._uncounted or not self.steps)
+        if not pays or len(self.objects.sums) < _FEWEST_OBJECTS or floor == math.inf:
+            return None
+        self.objects.alive, self.background.alive = self.objects.reaching(floor), alive
+        node, probes = self.pursuit.node, tuple(self._uncounted)
+        out = Ref(f"{node}.standing#{sum(isinstance(step, ops.Prune) for step in self.steps) + 1}")
+        self.steps.append(
+            ops.Prune(out=out, origin=self.pursuit.origin, node=node, before=self.last, probes=probes, floor=floor)
+        )
+        self.last, self.after, self._uncounted = out, (out,), []
+        return floor
+
+
+def _separation(on_objects: Sequence[float | None], on_background: Sequence[float | None]) -> float:
+    on, off = ([ratio for ratio in each if ratio is not None] for each in (on_objects, on_background))
     return statistics.fmean(on) - statistics.fmean(off) if on and off else 0.0
 
 
@@ -70,7 +88,9 @@ def _in_order(
 
     def merit(check: Check) -> float:
         looks = sum(ratio is not None for ratio in check.on_objects)
-        return looks * _separation(check) / math.sqrt(check.work + 1)  # A look that ends a row saves all later ones.
+        return (
+            looks * _separation(check.on_objects, check.on_background) / math.sqrt(check.work + 1)
+        )  # A look that ends a row saves all later ones.
 
     probes, earlier = {probe.out: probe for probe in served}, dict[Ref, set[Ref]]()
     for step in steps:
@@ -108,9 +128,13 @@ def _rewritten(steps: tuple[InferenceStep, ...], ordered: list[InferenceStep]) -
 class _Sums:
     """The partial scores of some rows, as `Prune` will see them. A row that nothing has checked has None."""
 
-    def __init__(self, priors: list[float]) -> None:
+    def __init__(self, proposed: list[float], priors: list[float]) -> None:
         self.priors, self.alive = priors, list(range(len(priors)))
-        self.sums: list[float | None] = [None] * len(priors)
+        self.sums: list[float | None] = list(proposed)
+
+    def restart(self) -> None:
+        """Probes score afresh what was proposed."""
+        self.sums = [None] * len(self.sums)
 
     def add(self, shares: list[float | None]) -> None:
         rows = zip(self.priors, self.sums, shares, strict=True)

@@ -31,7 +31,7 @@ def scanning_work(steps: tuple[InferenceStep, ...], measurements: Measurements) 
 
 
 def choose_scans(
-    steps: tuple[InferenceStep, ...], measurements: Measurements, budget: float, skip: bool
+    steps: tuple[InferenceStep, ...], measurements: Measurements, budget: float | None
 ) -> list[ScanChoice]:
     work: dict[str, list[float]] = {}
     for step in steps:
@@ -39,12 +39,12 @@ def choose_scans(
             own = measurements.work[step.out]
             work[step.node] = list(map(operator.add, own, work[step.node])) if step.node in work else own
     populations = [_Population(measured, measurements.ladders) for measured in measurements.finds]
-    pinned = _pinned(steps, measurements) if skip else set(work)
+    pinned = set(work) if budget is None else _pinned(steps, measurements)
     free = [node for node in work if node not in pinned]
     needed_by = {node: sum(each.lost({node: (0, LEVELS)}) for each in populations) for node in free}
     free.sort(key=lambda node: (needed_by[node] + 1) / (sum(work[node]) + 1e-9))
     skips: Skips = {}
-    for share in dict.fromkeys((0.0, budget)):  # First what is free, so that no node spends the others' budget.
+    for share in dict.fromkeys((0.0, budget or 0.0)):  # First what is free, so that no node spends the others' budget.
         for node in free:
             skips[node] = _widest_skip(node, work[node], skips, populations, share)
     saved = sum(sum(work[node][slice(*span)]) for node, span in skips.items())

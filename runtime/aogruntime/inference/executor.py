@@ -15,7 +15,7 @@ from aogruntime.inference import proposing, pruning, supplying, verifying
 from aogruntime.inference.geometric import steps as geometric
 from aogruntime.inference.geometric.inspecting import Candidates
 from aogruntime.inference.geometric.joining import Limits
-from aogruntime.inference.geometric.measuring import Scene
+from aogruntime.inference.geometric.measuring import Tracing
 from aogruntime.inference.scanning import Scanner, scan
 from aogruntime.inference.sizes import scanned_levels
 from aogruntime.inference.tables import Parses, Proposals
@@ -95,7 +95,7 @@ class Executor:
         keep: bool = False,
     ) -> dict[Ref, Any]:
         """The values that no step reads, or with `keep` all. Those that are `given` are not computed."""
-        values, scene = dict(given or {}), Scene(picture)
+        values, tracing = dict(given or {}), Tracing(picture)
         if due := {name: scanner for name, scanner in self.scanners.items() if name not in values}:
             values.update(zip(due, scan(picture, list(due.values()), workers, profile), strict=True))
         for step in self._later:
@@ -103,7 +103,7 @@ class Executor:
             if step.out in values:
                 pass
             elif isinstance(step, ops.GeometricStep):
-                values[step.out] = geometric.run(step, values, scene, self.parameters, Limits(), workers)
+                values[step.out] = geometric.run(step, values, tracing, self.parameters, Limits(), workers)
             else:
                 values[step.out] = self._run(step, values, picture, workers, supplied, profile)
             if profile:
@@ -145,8 +145,7 @@ class Executor:
                 tables = [_as_proposed(source, values[source.table]) for source in sources]
                 return proposing.merge(picture, tables, parameters.aspects[step.node])
             case ops.Place():
-                placement = parameters.placements[step.edge.key]
-                return verifying.place(values[step.at], placement.inverse if step.upward else placement)
+                return verifying.place(values[step.at], parameters.placements[step.edge.key], step.upward)
             case ops.Match():
                 return verifying.match(values[step.at], values[step.table])
             case ops.Probe():

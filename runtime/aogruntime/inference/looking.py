@@ -19,15 +19,20 @@ _WORTH_ANOTHER_LOOK = -1.0
 _SHORTEST_STRIP, _LONGEST_STRIP = 8, 256
 
 
-def look(picture: Picture, network: Network, at: Poses, spread: Placement, workers: Workers) -> tuple[Poses, Floats]:
+def look(
+    picture: Picture, network: Network, at: Poses, spread: Placement, workers: Workers, once: bool
+) -> tuple[Poses, Floats]:
     """The best pose near each of `at`, and its log ratio."""
     starts = _starts(spread.covariance.diagonal().tobytes())
-    found, scores = _look(picture, network, poses.compose(at[:, None], starts).reshape(-1, 5), workers)
-    if len(starts) > 1:
+    if len(starts) == 1:
+        found, scores = _look(picture, network, at, workers)
+    else:
+        found, scores = _look(picture, network, poses.compose(at[:, None], starts).reshape(-1, 5), workers)
         merit = scores.reshape(len(at), len(starts)) + spread.penalty(starts)
         best = np.arange(len(at)) * len(starts) + merit.argmax(axis=1)
         found, scores = found[best], scores[best]
-    rows = np.flatnonzero(scores > _WORTH_ANOTHER_LOOK)
+    if once or not len(rows := np.flatnonzero(scores > _WORTH_ANOTHER_LOOK)):
+        return found, scores
     mirror = (1, 1, 1, 1, -1 if network.symmetric else 1)  # In a mirror it makes other mistakes.
     closer, again = _look(picture, network, found[rows] * mirror, workers)
     found[rows], scores[rows] = (found[rows] + 2 * closer * mirror) / 3, (scores[rows] + 2 * again) / 3

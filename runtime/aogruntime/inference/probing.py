@@ -76,16 +76,19 @@ def _plan_search(detector: Detector, covariance: bytes) -> _Search:
     )
 
 
-def probe(picture: Picture, detector: Detector, at: Poses, spread: Placement, workers: Workers) -> tuple[Poses, Floats]:
+def probe(
+    picture: Picture, detector: Detector, at: Poses, spread: Placement, workers: Workers, roughly: bool = False
+) -> tuple[Poses, Floats]:
     """The best pose near each of `at`, and its log ratio.
 
     Both are means over the few best adjacent windows: a true object scores well in several, and a fluke in one.
+    If the pose is wanted only `roughly`, it is not refined.
     """
     if detector.network:
-        return looking.look(picture, detector.network, at, spread, workers)
+        return looking.look(picture, detector.network, at, spread, workers, once=roughly)
     search = _plan_search(detector, spread.covariance.tobytes())
     found, raw = _best(search, _scores(picture, detector, search, at, workers), detector, at)
-    if detector.terminal.smooth and len(rows := np.flatnonzero(detector.log_ratio(raw) > 0)):
+    if detector.terminal.smooth and not roughly and len(rows := np.flatnonzero(detector.log_ratio(raw) > 0)):
         found[rows] = _polish(picture, detector, at[rows], found[rows], spread, workers)
     return found, detector.log_ratio(raw)
 

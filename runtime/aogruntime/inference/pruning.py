@@ -42,7 +42,10 @@ class Standing:
 def prune(
     before: Standing | Proposals, probes: list[tuple[Process, Parses]], weights: Weights, floor: float
 ) -> Standing:
-    before = Standing.of(before.poses[:, poses.WIDTH], weights) if isinstance(before, Proposals) else before
+    if isinstance(before, Proposals):
+        scores, before = before.scores, Standing.of(before.poses[:, poses.WIDTH], weights)
+        if not probes:
+            return attrs.evolve(before, alive=scores >= floor)
     sums, checked = before.sums, before.checked
     for process, table in probes:
         sums = sums + before.share(process, table.terms[:, ALPHA], table.known[:, ALPHA])

@@ -20,6 +20,8 @@ from aogruntime.profiling import Profile
 from aogruntime.terminals import Found, Terminal
 from aogruntime.workers import Workers
 
+_CALL_WORK = 25_000  # Nanoseconds, however small the band is.
+
 
 @frozen(eq=False)
 class Scanner:
@@ -62,6 +64,9 @@ def scan(
         for band in pyramid.bands(picture, view, [each.terminal.window for each in group])
         if (readers := [each for each in group if band.level in each.levels])
     ]
+    # The smallest bands are mostly Python, so they are best run while the other threads are inside the largest.
+    jobs.sort(key=lambda job: -job[0].pixels)
+    jobs[workers.threads :] = reversed(jobs[workers.threads :])
     results = defaultdict[Scanner, list[tuple[Band, Found]]](list)
     for (band, readers), found in zip(jobs, workers.map(lambda job: _read(picture, *job, profile), jobs), strict=True):
         for scanner, each in zip(readers, found, strict=True):
@@ -80,9 +85,9 @@ def _read(picture: Picture, band: Band, readers: list[Scanner], profile: Profile
     if profile:
         first, *spent = np.diff([*times, time.perf_counter()]).tolist()
         work = band.pixels * (features.work + sampling_work(turned=bool(readers[0].view.angle)))
-        profile.add(readers[0].names[0], first, 0, work, band.level)
+        profile.add(readers[0].names[0], first, 0, work + _CALL_WORK, band.level)
         for scanner, each, seconds in zip(readers, found, spent, strict=True):
-            profile.add(scanner.names[1], seconds, len(each.starts), each.work, band.level)
+            profile.add(scanner.names[1], seconds, len(each.starts), each.work + _CALL_WORK, band.level)
     return found
 
 
@@ -90,6 +95,8 @@ def _proposals(picture: Picture, results: dict[Scanner, list[tuple[Band, Found]]
     """All at once: on a small picture, numpy's overhead for each would be a tenth of the parse."""
     if not results:
         return {}
+    for hits_of_one in results.values():
+        hits_of_one.sort(key=lambda hit: (hit[0].level, hit[0].own.start))
     hits = [
         (band, found.starts, s.terminal.window, s.terminal.features.cell) for s in results for band, found in results[s]
     ]

@@ -50,6 +50,8 @@ class Places:
 
     expected: Poses
     spread: Placement
+    upward: bool = False
+    """It is expected by one of its parts."""
     matched: Poses | None = None
     """If the node may not be searched for: its proposal at each place, or NaN."""
 

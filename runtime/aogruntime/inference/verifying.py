@@ -19,10 +19,11 @@ from aogruntime.workers import Workers
 _MIRROR = poses.make(0, 0, hand=-1)
 
 
-def place(table: Parses, placement: Placement) -> Places:
+def place(table: Parses, placement: Placement, upward: bool) -> Places:
+    placement = placement.inverse if upward else placement
     if table.slack is not None:
         placement = Placement(placement.mean, placement.covariance + seen_from(placement.mean, table.slack))
-    return Places(poses.compose(table.poses, placement.mean), placement)
+    return Places(poses.compose(table.poses, placement.mean), placement, upward)
 
 
 def match(places: Places, candidates: Proposals) -> Places:
@@ -60,7 +61,8 @@ def probe(
         known[:, ALPHA] = visible = visible & standing.alive if standing else visible
         rows, reach = np.flatnonzero(visible & ~unmatched), spread or probing.scan_spread(detector)
         if len(rows):
-            found[rows], terms[rows, ALPHA] = probing.probe(picture, detector, start[rows], reach, workers)
+            roughly = isinstance(at, Places) and at.upward  # Context is weighed, and seldom measured.
+            found[rows], terms[rows, ALPHA] = probing.probe(picture, detector, start[rows], reach, workers, roughly)
         if profile:
             profile.add(step.out, rows=len(rows), work=len(rows) * probing.work(detector, reach))
         terms[visible & unmatched, ALPHA] = MISSING

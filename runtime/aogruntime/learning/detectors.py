@@ -45,7 +45,7 @@ class Fitted(NamedTuple):
 
 
 def kind_for(step: FitAlpha, scenes: Scenes) -> str:
-    return step.kind or ("boosted" if len(scenes.examples(step.node)) >= MANY_EXAMPLES else "template")
+    return step.kind or ("network" if len(scenes.examples(step.node)) >= MANY_EXAMPLES else "template")
 
 
 def window_for(step: FitAlpha, aspect: float, scenes: Scenes, widths: Sequence[float] = ()) -> tuple[int, int]:
@@ -76,6 +76,7 @@ def fit_alpha(
 ) -> Fitted:
     """`lures` are where the node's parents expect it in their own false alarms."""
     kind, window = kind_for(step, scenes), window_for(step, aspect, scenes)
+    step = attrs.evolve(step, kind=kind)
     if KINDS[kind].folded:
         # Prints would only blur a linear filter.
         samples = NodeSamples(step, window, scenes.unaltered(), random, workers, hold_back=False)

@@ -17,7 +17,7 @@ from aogruntime.poses import Poses
 from aogruntime.terminals import Advance
 from aogruntime.workers import SERIAL, Workers
 
-_QUICK = {"boosted": {"trees": 80}, "template": {"rounds": 0}, "network": {"trees": 40, "patches": 120_000}}
+_QUICK = {"template": {"rounds": 0}, "network": {"trees": 40, "patches": 120_000}}
 _TRUSTED_SHARE = 0.6  # In the rest, the part may well be hidden or turned away.
 _FEWEST_WORTH_IT = 0.2  # Of the number of labelled examples.
 _SETTLING_ROUNDS = 2

@@ -11,6 +11,7 @@ from aogruntime.arrays import Floats, Ints
 from aogruntime.inference.neighbours import pairs_within
 from aogruntime.inference.probing import SMALLEST_VISIBLE
 from aogruntime.inference.pruning import Standing
+from aogruntime.inference.tables import Proposals
 from aogruntime.learning.trials import Trial, levels_of
 from aogruntime.parameters import ALL_PROCESSES, Parameters, as_errors
 from aogruntime.plan import inference as ops
@@ -19,8 +20,8 @@ from aogruntime.plan.schedule import Check, Enough, Ladder, Measured, Measuremen
 from aogruntime.plan.terms import Process
 from aogruntime.poses import Poses
 
-LEAST_SCORE = -2.0
-"""Objects count from these log odds on, a probability of about a tenth."""
+LEAST_SCORE = -1.0
+"""Objects count from these log odds on, a probability of about a quarter."""
 
 _NEAR = np.array([0.25, 0.25, math.log(1.4), math.radians(50)])  # In x, y, log width and angle.
 _MOST_BACKGROUND = 2000
@@ -52,8 +53,10 @@ def measure(steps: tuple[InferenceStep, ...], parameters: Parameters, trials: li
         )
         proposed = gauge.need(gauge.merge.out, gauge.at, -np.inf)
         widths, hidden = gauge.at[:, poses.WIDTH].tolist(), _bits(np.flatnonzero(gauge.hidden))
-        priors = gauge.standing.sums[gauge.objects].tolist(), gauge.standing.sums[gauge.background].tolist()
-        finds.append(Measured(pursuit.node, widths, hidden, proposed, rows[gauge.merge.out] / area, priors, checks))
+        scores, priors = gauge.split(gauge.scores), gauge.split(gauge.standing.sums)
+        finds.append(
+            Measured(pursuit.node, widths, hidden, proposed, rows[gauge.merge.out] / area, scores, priors, checks)
+        )
     ladders = {node: Ladder(each.terminal.window[0], each.per_octave) for node, each in parameters.detectors.items()}
     return Measurements(tuple(finds), by_level, ladders)
 
@@ -77,13 +80,16 @@ class _Gauge:
         self.objects = np.array([start + row for start, own in zip(starts, rows, strict=False) for row in own], int)
         self.image_of = np.repeat(np.arange(len(rows)), list(map(len, rows)))
         self.at = poses.stack([image.table.poses for image in images])[self.objects]
-        proposed = poses.stack([trial.proposals[self.merge.out].poses for trial in trials])
-        self.standing = Standing.of(proposed[:, poses.WIDTH], weights)
+        proposed = Proposals.join([trial.proposals[self.merge.out] for trial in trials])
+        self.scores, self.standing = proposed.scores, Standing.of(proposed.poses[:, poses.WIDTH], weights)
         self.hidden = np.array([trial.scene.alter is not None for trial in trials])[self.image_of]
         false = np.concatenate([image.background for image in images])
         if not false.any():  # With partial labels alone, most of what matches no label is false.
             false = np.concatenate([image.examples < 0 for image in images])
         self.background = np.flatnonzero(false)[:: false.sum() // _MOST_BACKGROUND + 1]
+
+    def split(self, column: Floats) -> tuple[list[Any], list[Any]]:
+        return column[self.objects].tolist(), column[self.background].tolist()
 
     def need(self, table: Ref, at: Poses, least: float) -> Need:
         """What it takes for the table to have a row at each object's pose `at`, with a score above `least`."""
@@ -125,7 +131,7 @@ class _Gauge:
         shares = np.where(columns[1] > 0, self.standing.share(process, *columns[:2]), None)  # type: ignore[call-overload]
         visible = SMALLEST_VISIBLE * self.parameters.detectors[step.node].terminal.window[0]
         least = 0.0 if step.reported else _useless_below(on[:, on[1] > 0], off[:, off[1] > 0], visible)
-        return Check(step.out, work, shares[self.objects].tolist(), shares[self.background].tolist(), least)
+        return Check(step.out, work, *self.split(shares), least)
 
 
 def _useless_below(on: Floats, off: Floats, visible: float) -> float:

@@ -7,9 +7,12 @@ from aogruntime.arrays import Floats
 from aogruntime.learning.alignment import fit_turned_boxes, usual_aspect
 from aogruntime.learning.congealing import congeal, looks
 from aogruntime.learning.scenes import Example, Scenes
+from aogruntime.plan.kinds import MANY_EXAMPLES
 from aogruntime.plan.training import Turn
 
 _STEP = np.radians(7.5)
+_UPRIGHT = np.radians(25)  # Among thousands, a search would turn more examples wrong than right.
+_FEWEST_TOLD = 100
 _BLOCKS = 12
 _DISC = np.hypot(*(np.mgrid[:_BLOCKS, :_BLOCKS] + 0.5 - _BLOCKS / 2)) <= _BLOCKS / 2  # Corners show other things.
 
@@ -20,6 +23,9 @@ def turn(step: Turn, scenes: Scenes, random: np.random.Generator) -> str | None:
     free = np.array([not example.aligned for example in examples])
     if not free.any():
         return None
+    told = np.abs([example.pose[poses.ANGLE] for example in examples if example.aligned])
+    if free.sum() >= MANY_EXAMPLES and len(told) >= _FEWEST_TOLD and np.quantile(told, 0.95) < _UPRIGHT:
+        return f"{free.sum()} examples of `{step.node}` are taken as upright, like those whose labels tell their tilt."
     low, high = np.radians(step.rotation)
     circle = high - low > 2 * np.pi - _STEP
     reach = np.pi if circle else (high - low) / 2 + _STEP

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import attrs
 import numpy as np
-from scipy.special import expit
 
 from aogruntime.errors import AogError, LabelError
 from aogruntime.external import Sources
@@ -24,10 +23,12 @@ from aogruntime.plan.training import Isolate
 from aogruntime.terminals import FOLDS, Advance
 from aogruntime.workers import Workers
 
-Scheduler = Callable[[Plan, Measurements, float, bool], Plan]
-"""The compiler's pass. It is given the budget, and whether it may skip scans."""
+Scheduler = Callable[[Plan, Measurements, float | None, float], Plan]
+"""The compiler's pass. It is given the budgets for scans, or None if it may skip none, and for probes."""
 
 _FEWEST_OBJECTS = 10
+_SHARES = (1.0, 0.5), (1.0, 0.1), (0.4, 0.1), (0.0, 0.0), (None, 0.0)
+"""Of the budget, for scans and for probes, from bold to safe. The compiler can only estimate what they lose."""
 _MOST_MEGAPIXELS = 150
 
 
@@ -38,7 +39,7 @@ def tune(
     measured, before = measure(trials.steps, trials.parameters, tried), [trial.found for trial in tried]
 
     def reported(found: list[dict[str, HeldBack]]) -> float:
-        """An object near the line counts about half, so that it does not count as lost for slipping across."""
+        """An object counts in full only from 1 above the line, so that none is lost just by slipping across."""
         scores = [
             score
             for images in found
@@ -46,17 +47,21 @@ def tune(
             if not image.scene.alter
             for _, score in image.objects(trials.parameters.weights[node][ALL_PROCESSES], -np.inf).values()
         ]
-        return float(expit(np.array(scores) - LEAST_SCORE).sum())
+        return float(np.clip(np.array(scores) - LEAST_SCORE, 0, 1).sum())
 
     if (objects := reported(before)) < _FEWEST_OBJECTS:
         return plan, before
-    # The compiler only estimates the loss: a proposal from another process may lie a little elsewhere.
-    for share, skip in ((budget, True), (budget / 2, True), (0.0, True), (0.0, False)):
-        scheduled = scheduler(plan, measured, share, skip)
+    real = (image for images in before for image in images.values() if not image.scene.alter)
+    labelled, refused = sum(len(image.scene.examples.get(image.table.node, ())) for image in real), None
+    for scans, probes in _SHARES:
+        scheduled = scheduler(plan, measured, None if scans is None else scans * budget, probes * budget)
+        if scheduled.inference == refused:
+            continue
+        refused = scheduled.inference
         after = trials.replay(scheduled, tried, workers)
-        if (lost := round(max(objects - reported(after), 0))) <= budget * objects:
+        if (lost := round(max(objects - reported(after), 0))) <= budget * labelled:
             assert scheduled.schedule
-            schedule = attrs.evolve(scheduled.schedule, budget=budget, objects=round(objects), lost=lost)
+            schedule = attrs.evolve(scheduled.schedule, budget=budget, objects=labelled, lost=lost)
             return attrs.evolve(scheduled, schedule=schedule), after
     return plan, before
 

@@ -163,7 +163,10 @@ class Probe(Operator):
 
 @frozen(kw_only=True)
 class Prune(Operator):
-    """Add these probes to each row's partial score, and drop the rows that are then below `floor`."""
+    """Add these probes to each row's partial score, and drop the rows that are then below `floor`.
+
+    Without probes, it goes by the scores with which the rows were proposed.
+    """
 
     node: str
     before: Ref

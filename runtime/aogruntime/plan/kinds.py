@@ -39,7 +39,7 @@ class Kind:
 
 
 MANY_EXAMPLES = 1500
-"""From here on bare `alpha` means `boosted`, and below it `template`."""
+"""From here on bare `alpha` means `network`, and below it `template`."""
 
 KINDS = {
     "boosted": Kind("gradients", sweep=45, side=26),
@@ -50,5 +50,5 @@ KINDS = {
 
 
 def scanned_as(kind: str | None) -> Kind:
-    """Bare `alpha` is scanned as a template. Training may pick `boosted`, which reads the same channels."""
+    """Bare `alpha` is scanned as a template. Training may pick `network`, which reads the same channels."""
     return KINDS.get(kind or "", KINDS["template"])

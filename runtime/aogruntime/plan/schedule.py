@@ -63,8 +63,10 @@ class Measured:
     proposed: Need
     rows: float
     """Proposals for each megapixel."""
+    scores: tuple[list[float], list[float]]
+    """Those with which the objects were proposed, and some false proposals."""
     priors: tuple[list[float], list[float]]
-    """The partial scores before any probe: of the objects, and of some false proposals."""
+    """The partial scores of the same, before any probe."""
     checks: tuple[Check, ...]
 
 
@@ -104,8 +106,9 @@ class ProbeChoice:
 @frozen
 class Schedule:
     budget: float
-    """The share of objects that it was allowed to lose."""
+    """The recall that it was allowed to lose, from 0 to 1."""
     objects: int
+    """Those that are labelled."""
     work: tuple[float, float]
     """Milliseconds for each megapixel: unscheduled, and as scheduled."""
     scans: tuple[ScanChoice, ...]
@@ -134,7 +137,7 @@ class Schedule:
     def _probe_lines(self) -> Iterator[str]:
         width = max((len(each.step) for each in self.probes), default=0) + 2
         if self.probes:
-            yield f"  {'probe, in order':{max(width, 17)}}{'us/row':>7}{'rows/MP':>9}{'separation':>12}"
+            yield f"  {'then, in order':{max(width, 17)}}{'us/row':>7}{'rows/MP':>9}{'separation':>12}"
         for each in self.probes:
             notes = [f"skipped below {each.least_width:.0f} px"] if each.least_width else []
             notes += [] if each.floor is None else [f"then drop rows below {each.floor:+.1f}"]

@@ -28,9 +28,6 @@ class Tracing:
         return Sketch(np.vstack([np.empty((0, 2), complex), *self.segments]), self.picture.width, self.picture.height)
 
 
-Scene = Tracing  # The executor's name for it.
-
-
 def as_shapes(value: Array) -> Shapes:
     return np.ascontiguousarray(value if value.ndim == 2 else value[:, None])
 

@@ -8,14 +8,14 @@ from attrs import frozen
 from aogruntime.arrays import Array, Bytes, Floats, Ints
 from aogruntime.features.gradients import SHADING, Gradients, turned_places
 from aogruntime.kernels import kernel
-from aogruntime.lanes import LANES, MOST_LANES, add_scaled, load, store
+from aogruntime.lanes import LANES, add_scaled, load, store
 from aogruntime.terminals import Found
 
 DEPTH = SHADING + 1  # The orientations, the edges and the shading. Plain brightness says little of a new photo.
 BLOCK = 2 * Gradients.cell
 _MOST_WEIGHT = 2**24 // 255  # In all. Sums of whole numbers below 2**24 are exact in float32, in any order.
 _ROWS = 4
-_POOLING_WORK, _PRODUCT_WORK = 4.0, 0.025  # Nanoseconds.
+_POOLING_WORK, _PRODUCT_WORK = 4.0, 0.015  # Nanoseconds.
 
 
 @frozen(eq=False)
@@ -63,17 +63,11 @@ class Template:
         )
 
     def probe(self, channels: Bytes, starts: Ints, bonus: Floats) -> Floats:
-        return self.unit * _sum_windows(channels, self._spread, starts.ravel()).reshape(starts.shape) + self.bias
+        return self.unit * _probe(channels, self._taps, starts) + self.bias
 
     @functools.cached_property
     def _taps(self) -> Floats:
         return np.pad(self.weights.transpose(0, 2, 1), ((0, 0), (0, 0), (_ROWS - 1,) * 2)).astype(np.float32, "C")
-
-    @functools.cached_property
-    def _spread(self) -> Floats:
-        spread = np.zeros((*self.weights.shape[:2], -(-self.weights.shape[2] // 8) * 16), np.float32)
-        spread[..., : 2 * self.weights.shape[2] : 2] = self.weights
-        return spread
 
 
 def blocks_of(windows: Bytes) -> Bytes:
@@ -86,7 +80,7 @@ def blocks_of(windows: Bytes) -> Bytes:
 def _pool(channels: Bytes, stride: int) -> Floats:
     """(DEPTH, rows, columns) blocks, and after them some zeros for vectors to overshoot into."""
     rows, cols = (channels.shape[1] - 2) // stride + 1, (channels.shape[2] - 2) // stride + 1
-    blocks = np.empty((DEPTH * rows + 2 * _ROWS) * cols + 2 * MOST_LANES, np.float32)
+    blocks = np.empty((DEPTH * rows + 2 * _ROWS) * cols + LANES, np.float32)
     blocks[DEPTH * rows * cols :] = 0
     for c in range(DEPTH):
         for y in range(rows):
@@ -128,18 +122,20 @@ def _correlate(blocks: Floats, plane: int, pitch: int, taps: Floats, gap: int, r
 
 
 @kernel
-def _sum_windows(channels: Bytes, spread: Floats, starts: Ints) -> Floats:
-    """`spread` is (DEPTH, rows, columns) with a zero between each weight and the next, so that a row is one run."""
-    pitch, blocks, sums = channels.shape[2] - 1, _pool(channels, 1), np.empty(len(starts))
+def _probe(channels: Bytes, taps: Floats, starts: Ints) -> Floats:
+    """A row's windows lie close together, so it is quickest to sum all in their bounding box."""
+    height, pitch = channels.shape[1] - 1, channels.shape[2] - 1
+    blocks, found = _pool(channels, 1), np.empty(starts.shape)
     for k in range(len(starts)):
-        top, left, total = starts[k] // (pitch + 1), starts[k] % (pitch + 1), np.float32(0)
-        for c in range(DEPTH):
-            for y in range(spread.shape[1]):
-                run, weights = blocks[(c * (channels.shape[1] - 1) + top + 2 * y) * pitch + left :], spread[c, y]
-                for x in range(len(weights)):
-                    total += weights[x] * run[x]
-        sums[k] = total
-    return sums
+        top, left, bottom, right = height, pitch, 0, 0
+        for start in starts[k]:
+            y, x = divmod(start, pitch + 1)
+            top, left, bottom, right = min(top, y), min(left, x), max(bottom, y + 1), max(right, x + 1)
+        sums = _correlate(blocks[top * pitch + left :], height * pitch, pitch, taps, 2, bottom - top, right - left)
+        for i in range(starts.shape[1]):
+            y, x = divmod(starts[k, i], pitch + 1)
+            found[k, i] = sums[y - top, x - left]
+    return found
 
 
 @kernel
