@@ -53,6 +53,15 @@ def test_parts_and_context_turn_with_the_object(rotation, angles):
     assert len(steps_of(ops.Scan, text)) == 5 * len(angles)
 
 
+def test_only_networks_that_back_the_objects_own_alpha_are_scanned_sparsely():
+    def sparse(text):
+        return {step.node for step in steps_of(ops.Scan, text) if step.sparse}
+
+    networks = ROBOT.replace("boosted", "network")
+    assert sparse(networks) == {"Robot", "Eye", "Mouth"}
+    assert sparse(ROBOT) == sparse(networks.replace("alpha network(size = 24px, trees = 96)", "")) == set()
+
+
 def test_context_never_counts_the_object_itself():
     binds = steps_of(ops.Bind, ROBOT.replace("find Head", "find Mouth"))
     assert {slot.edge.slot for step in binds for slot in step.slots} == {"left_eye", "right_eye"}

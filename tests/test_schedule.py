@@ -43,12 +43,12 @@ def levels(plan):
 
 def test_parts_that_find_nothing_new_are_only_probed_but_at_the_cheapest_levels(toy_plan):
     chosen = levels(scheduled(toy_plan("robot")))
-    assert chosen["Head"] == list(range(LEVELS))
+    assert chosen["Head"] == range(LEVELS)
     assert all(10 < chosen[node][0] < 25 for node in PARTS)
 
 
 def test_context_is_scanned_where_objects_are_too_small_for_alpha_though_the_labels_have_none(toy_plan):
-    assert [level for level in levels(scheduled(toy_plan("robot")))["Robot"] if level < 10] == [0, 1, 2, 3, 4]
+    assert levels(scheduled(toy_plan("robot")))["Robot"] == range(LEVELS)
 
 
 @pytest.mark.parametrize(("only_by_parts", "budget", "kept"), [(1, 0.02, False), (1, 0.0, True), (30, 0.02, True)])
@@ -59,7 +59,7 @@ def test_the_budget_decides_whether_objects_that_need_parts_are_kept(toy_plan, o
 
 def test_a_part_that_cannot_be_probed_for_is_always_scanned():
     text = (toys.GRAMMARS / "robot.aog").read_text().replace("trees = 48)          gamma", "trees = 48)")
-    assert levels(scheduled(aogdsl.compile(aogdsl.loads(text))))["Eye"] == list(range(LEVELS))
+    assert levels(scheduled(aogdsl.compile(aogdsl.loads(text))))["Eye"] == range(LEVELS)
 
 
 def test_probes_that_tell_most_for_their_work_come_first_and_prune(toy_plan):

@@ -46,6 +46,13 @@ def test_early_rejection_drops_windows_but_changes_no_score(forest):
     assert scores.tolist() == plain_scores(forest)[np.divmod(starts, 70)].tolist()
 
 
+@pytest.mark.parametrize("rows", [3, 4, 59, 60])
+def test_a_sparse_scan_scores_every_other_row(forest, rows):
+    starts, scores, _ = forest.scan(CHANNELS[:, :rows].copy(), -1000, early_rejection=False, sparse=True)
+    assert starts.tolist() == (np.arange(0, rows - 3, 2)[:, None] * 70 + np.arange(65)).ravel().tolist()
+    assert scores.tolist() == plain_scores(forest)[np.divmod(starts, 70)].tolist()
+
+
 @pytest.mark.parametrize("rows", [2, 40])
 def test_a_probe_gives_true_scores_and_heeds_the_bonus(forest, rows):
     starts = np.arange(rows)[:, None] * 70 + np.arange(30)

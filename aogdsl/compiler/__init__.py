@@ -10,6 +10,7 @@ from aogdsl.compiler.name_values import name_values
 from aogdsl.compiler.order_steps import order_steps
 from aogdsl.compiler.prune_joins import prune_joins
 from aogdsl.compiler.reject_early import reject_early
+from aogdsl.compiler.scan_sparsely import scan_sparsely
 from aogdsl.compiler.share_work import share_work
 from aogdsl.diagnostics import GrammarError, Problem
 from aogdsl.ir import Grammar
@@ -19,7 +20,7 @@ from aogruntime.plan import Plan
 Pass = Callable[[Plan], Plan]
 
 EXACT: tuple[Pass, ...] = (share_work, drop_unused, order_steps)
-APPROXIMATE: tuple[Pass, ...] = (reject_early, prune_joins)
+APPROXIMATE: tuple[Pass, ...] = (reject_early, scan_sparsely, prune_joins)
 
 
 def compile(grammar: Grammar, naive: bool = False) -> Plan:

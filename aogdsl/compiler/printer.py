@@ -11,7 +11,6 @@ from aogruntime.plan import inference as ops
 from aogruntime.plan.inference import InferenceStep, Operator
 from aogruntime.plan.joins import Pattern
 from aogruntime.plan.measures import Constant, Measure, Read, show
-from aogruntime.plan.schedule import LEVELS
 from aogruntime.plan.terms import Branch, Edge, Step
 from aogruntime.plan.training import Placed, Taught
 
@@ -90,9 +89,7 @@ def _arguments(item: Any) -> list[str]:
             or value in (field.default, (), {})
         ):
             continue
-        if field.name == "skipped":
-            arguments.append(f"skipped levels={value[0]}..{value[1] - 1 if value[1] < LEVELS else ''}")
-        elif field.name == "node" or value is True:
+        if field.name == "node" or value is True:
             arguments.append(field.name if value is True else value)
         else:
             arguments.append(f"{field.name}={_show(value)}{'deg' if field.name in _DEGREES else ''}")

@@ -8,6 +8,7 @@ from attrs import Factory, frozen
 from aogruntime import poses
 from aogruntime.arrays import Array, Floats
 from aogruntime.plan.kinds import PER_OCTAVE
+from aogruntime.plan.schedule import Ladder
 from aogruntime.plan.terms import PROCESSES, Process
 from aogruntime.poses import Poses
 from aogruntime.scorers import Convention, Mix, Scorer
@@ -39,9 +40,9 @@ class Detector:
         if self.network and self.network.window != self.terminal.window:
             raise ValueError("a network's window is not that of its trees")
 
-    def width_at(self, level: float) -> float:
-        """Of the objects that it finds in a level of the pyramid."""
-        return float(self.terminal.window[0] * 2 ** (level / self.per_octave))
+    @property
+    def ladder(self) -> Ladder:
+        return Ladder(self.terminal.window[0], self.per_octave)
 
     @property
     def bears_hiding(self) -> bool:

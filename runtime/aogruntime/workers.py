@@ -11,6 +11,7 @@ from aogruntime.errors import AogError
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
+_WAKING = 300_000  # Nanoseconds to hand work to a sleeping thread and get it back.
 
 
 def available_cores() -> int:
@@ -60,9 +61,10 @@ class Workers:
             helper.result()
         return [results[number] for number in range(len(jobs))]
 
-    def shares(self, rows: Array, least: int, most: int) -> list[Array]:
-        """`rows` in runs of `least` to `most`, so that each thread has one if there are enough."""
-        length = min(max(-(-len(rows) // self.threads), least), most)
+    def shares(self, rows: Array, work: float, most: int) -> list[Array]:
+        """`rows` in runs of at `most`: one for each thread, if at `work` nanoseconds a row they are worth it."""
+        runs = max(min(self.threads, int(len(rows) * work / _WAKING)), -(-len(rows) // most), 1)
+        length = max(-(-len(rows) // runs), 1)
         return [rows[first : first + length] for first in range(0, len(rows), length)]
 
     def stream(self, work: Callable[[Job], Result], jobs: Iterable[Job]) -> Iterator[Result]:

@@ -12,8 +12,8 @@ from aogruntime.plan.schedule import Measurements, ProbeChoice, Schedule
 def schedule(plan: Plan, measurements: Measurements, scan_budget: float | None, probe_budget: float) -> Plan:
     """A budget is the share of the objects that may be lost. Without one, no scan is skipped."""
     scans = choose_scans(plan.inference, measurements, scan_budget)
-    skipped = {choice.node: choice.skipped for choice in scans}
-    steps = tuple(attrs.evolve(s, skipped=skipped[s.node]) if isinstance(s, Scan) else s for s in plan.inference)
+    firsts = {choice.node: choice.first_level for choice in scans}
+    steps = tuple(attrs.evolve(s, first_level=firsts[s.node]) if isinstance(s, Scan) else s for s in plan.inference)
     before, after = (scanning_work(each, measurements) for each in (plan.inference, steps))
     probes: list[ProbeChoice] = []
     for measured in measurements.finds:

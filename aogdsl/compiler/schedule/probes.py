@@ -8,11 +8,10 @@ import attrs
 
 from aogruntime.plan import inference as ops
 from aogruntime.plan.inference import InferenceStep, Ref
-from aogruntime.plan.schedule import Check, Measured, ProbeChoice
+from aogruntime.plan.schedule import MADE_UP_SLACK, Check, Measured, ProbeChoice
 from aogruntime.plan.terms import Process
 
 _LEAST_GAIN = 0.08  # A pruning step must drop this share of the false proposals that reach it.
-_HIDDEN_SLACK = 10
 _CAUTION = 3.0  # Floors lie this many standard errors below what the objects reached, since others will differ.
 _LEAST_MARGIN = 0.25
 _FEWEST_OBJECTS = 10
@@ -46,7 +45,7 @@ class _Pruner:
         self.objects, self.background = map(_Sums, measured.scores, measured.priors)
         self.steps, self._uncounted, self._tries = list[InferenceStep](), list[ops.Source](), 0
         hidden = {row for row in self.objects.alive if measured.hidden >> row & 1}
-        self._budgets = (set(self.objects.alive) - hidden, budget), (hidden, _HIDDEN_SLACK * budget)
+        self._budgets = (set(self.objects.alive) - hidden, budget), (hidden, MADE_UP_SLACK * budget)
 
     def add(self, probe: ops.Probe, process: Process, check: Check) -> None:
         if not any(isinstance(step, ops.Probe) for step in self.steps):

@@ -1,4 +1,4 @@
-"""Which levels of the pyramid each node's scans may skip.
+"""From which level of the pyramid each node must be scanned.
 
 A node is scanned alike at all angles, and one object stands for itself at every size: shrinking a picture only shifts
 its levels. So a schedule keeps the range of sizes and angles, whichever of them the labels happen to show.
@@ -12,13 +12,22 @@ from typing import Any
 
 from aogruntime.plan import inference as ops
 from aogruntime.plan.inference import InferenceStep, Ref
-from aogruntime.plan.schedule import LEVELS, Enough, Ladder, Measured, Measurements, Need, ScanChoice, Sighted
+from aogruntime.plan.schedule import (
+    LEVELS,
+    MADE_UP_SLACK,
+    Enough,
+    Ladder,
+    Measured,
+    Measurements,
+    Need,
+    ScanChoice,
+    Sighted,
+)
 
-Skips = dict[str, tuple[int, int]]
+FirstLevels = dict[str, int]
 
 _SHIFTS = [k / 5 for k in range(-20, 16)]  # Octaves.
 _MOST_RESIZED = 200
-_RESIZED_SLACK, _HIDDEN_SLACK = 4, 20  # Such made-up objects may be lost so many times as often as real ones.
 _SPARE = 0.04  # Of the work. Within it, coarse levels are scanned even if no object needed them.
 _FEWEST_OBJECTS = 10
 
@@ -41,19 +50,21 @@ def choose_scans(
     populations = [_Population(measured, measurements.ladders) for measured in measurements.finds]
     pinned = set(work) if budget is None else _pinned(steps, measurements)
     free = [node for node in work if node not in pinned]
-    needed_by = {node: sum(each.lost({node: (0, LEVELS)}) for each in populations) for node in free}
-    free.sort(key=lambda node: (needed_by[node] + 1) / (sum(work[node]) + 1e-9))
-    skips: Skips = {}
-    for share in dict.fromkeys((0.0, budget or 0.0)):  # First what is free, so that no node spends the others' budget.
-        for node in free:
-            skips[node] = _widest_skip(node, work[node], skips, populations, share)
-    saved = sum(sum(work[node][slice(*span)]) for node, span in skips.items())
-    _restore_coarse_levels(skips, work, scanning_work(steps, measurements) - saved)
+    needed_by = {node: sum(each.lost({node: LEVELS}) for each in populations) for node in free}
+    yielding = sorted(free, key=lambda node: (needed_by[node] + 1) / (sum(work[node]) + 1e-9))
+    firsts: FirstLevels = {}
+    # All give up their dearest level before any gives up its next, so that none spends the whole budget.
+    for first in (*range(1, max(map(len, work.values()), default=0)), LEVELS):
+        for node in yielding:
+            if all(each.within(firsts | {node: first}, budget or 0.0) for each in populations):
+                firsts[node] = first
+        yielding = [node for node in yielding if firsts.get(node) == first]
+    saved = sum(sum(work[node][:first]) for node, first in firsts.items())
+    _restore_coarse_levels(firsts, work, scanning_work(steps, measurements) - saved)
     choices = []
     for node, by_level in work.items():
-        skipped, total = skips.get(node, (0, 0)), sum(by_level)
-        costs = round(total, 2), round(max(total - sum(by_level[slice(*skipped)]), 0.0), 2)
-        choices.append(ScanChoice(node, measurements.ladders[node], skipped, costs, needed_by.get(node)))
+        costs = round(sum(by_level), 2), round(sum(by_level[firsts.get(node, 0) :]), 2)
+        choices.append(ScanChoice(node, measurements.ladders[node], firsts.get(node, 0), costs, needed_by.get(node)))
     return choices
 
 
@@ -73,36 +84,14 @@ def _pinned(steps: tuple[InferenceStep, ...], measurements: Measurements) -> set
     return {step.node for step in steps if isinstance(step, ops.Scan) and step.out in tables}
 
 
-def _widest_skip(
-    node: str, work: list[float], skips: Skips, populations: "list[_Population]", budget: float
-) -> tuple[int, int]:
-    def allowed(first: int, end: int) -> bool:
-        return all(each.within(skips | {node: (first, end)}, budget) for each in populations)
-
-    best, end = skips.get(node, (0, 0)), 0
-    if best == (0, LEVELS) or allowed(0, LEVELS):
-        return 0, LEVELS
-    for first in range(len(work)):
-        if sum(work[first:]) <= sum(work[slice(*best)]):
-            break
-        if allowed(first, LEVELS):
-            return first, LEVELS
-        end = max(end, first)
-        while end < len(work) and allowed(first, end + 1):
-            end += 1
-        best = max(best, (first, end), key=lambda span: sum(work[slice(*span)]))
-    return best
-
-
-def _restore_coarse_levels(skips: Skips, work: dict[str, list[float]], kept: float) -> None:
+def _restore_coarse_levels(firsts: FirstLevels, work: dict[str, list[float]], kept: float) -> None:
     """They cost next to nothing, and a large object may be hidden in ways that no label showed."""
     spare = _SPARE * kept
     for level in reversed(range(max(map(len, work.values()), default=0))):
-        nodes = [node for node, span in skips.items() if level in range(*span)]
+        nodes = [node for node, first in firsts.items() if level < first]
         if (spare := spare - sum(work[node][level] for node in nodes)) < 0:
             return
-        for node in nodes:
-            skips[node] = (skips[node][0], level) if level > skips[node][0] else (0, 0)
+        firsts.update(dict.fromkeys(nodes, level))
 
 
 class _Population:
@@ -118,18 +107,18 @@ class _Population:
         self._need = self._resized(measured.proposed)
         found, real = self._found(self._need, {}), (1 << count) - 1
         hidden = measured.hidden | sum(self._copies(measured.hidden).values())
-        self._groups = (
-            (found & real & ~hidden, 1),
-            (found & ~real & ~hidden, _RESIZED_SLACK),
-            (found & hidden, _HIDDEN_SLACK),
-        )
+        self._groups = [
+            (found & size & state, 1 if (size, state) == (real, ~hidden) else MADE_UP_SLACK)
+            for size in (real, ~real)
+            for state in (~hidden, hidden)
+        ]
 
-    def lost(self, skips: Skips) -> int:
+    def lost(self, firsts: FirstLevels) -> int:
         """Of the real objects."""
-        return (self._groups[0][0] & ~self._found(self._need, skips)).bit_count()
+        return (self._groups[0][0] & ~self._found(self._need, firsts)).bit_count()
 
-    def within(self, skips: Skips, budget: float) -> bool:
-        missed = ~self._found(self._need, skips)
+    def within(self, firsts: FirstLevels, budget: float) -> bool:
+        missed = ~self._found(self._need, firsts)
         return all((group & missed).bit_count() <= budget * slack * group.bit_count() for group, slack in self._groups)
 
     def _copies(self, objects: int) -> dict[float, int]:
@@ -150,15 +139,13 @@ class _Population:
                     levels[moved] |= copies
         return Sighted(need.node, dict(levels))
 
-    def _found(self, need: Need, skips: Skips) -> int:
+    def _found(self, need: Need, firsts: FirstLevels) -> int:
         if isinstance(need, Sighted):
-            first, end = skips.get(need.node, (0, 0))
-            if (first, end) == (0, LEVELS):
-                return 0
-            return functools.reduce(operator.or_, (v for k, v in need.levels.items() if not first <= k < end), 0)
+            first = firsts.get(need.node, 0)
+            return functools.reduce(operator.or_, (found for level, found in need.levels.items() if level >= first), 0)
         at_least = [-1] + [0] * need.count  # For each count, the objects for which so many needs hold so far.
         for each in need.needs:
-            holding = self._found(each, skips)
+            holding = self._found(each, firsts)
             for count in range(need.count, 0, -1):
                 at_least[count] |= at_least[count - 1] & holding
         return at_least[-1]

@@ -45,10 +45,9 @@ def _bar(left: float, right: float, colour: str) -> str:
 
 
 def _sizes(choice: ScanChoice) -> str:
-    first = math.log2(max(choice.ladder.window, 1))
-    low, high = (_place(first + level / choice.ladder.per_octave) for level in choice.skipped)
-    visible = _place(first + math.log2(SMALLEST_VISIBLE))
-    return _bar(visible, _BAR, _PALE) + _bar(_place(first), low, ALPHA) + _bar(high, _BAR, ALPHA)
+    widths = SMALLEST_VISIBLE * choice.ladder.window, choice.ladder.width_at(choice.first_level)
+    visible, scanned = (_place(math.log2(width)) for width in widths)
+    return _bar(visible, scanned, _PALE) + _bar(scanned, _BAR, ALPHA)
 
 
 def _saving(choice: ScanChoice) -> str:

@@ -70,6 +70,7 @@ class Executor:
                     detector,
                     levels[step.out],
                     step.early_rejection,
+                    step.sparse,
                     step.quarters,
                     step.mirrored,
                     (step.channels, step.out),

@@ -16,7 +16,7 @@ from aogruntime.workers import Workers
 _GRASP = np.array([0.3, 0.3, 0.45, math.radians(30)])  # Starts lie so far apart in x, y, log width and angle.
 _MOST_STARTS = np.array([2, 2, 1, 6])  # On each side.
 _WORTH_ANOTHER_LOOK = -1.0
-_SHORTEST_STRIP, _LONGEST_STRIP = 8, 256
+_LONGEST_STRIP = 256
 
 
 def look(
@@ -52,7 +52,7 @@ def _starts(variances: bytes) -> Poses:
 
 
 def _look(picture: Picture, network: Network, at: Poses, workers: Workers) -> tuple[Poses, Floats]:
-    strips = workers.map(functools.partial(network.look, picture), workers.shares(at, _SHORTEST_STRIP, _LONGEST_STRIP))
+    strips = workers.map(functools.partial(network.look, picture), workers.shares(at, network.work, _LONGEST_STRIP))
     if len(strips) == 1:
         return strips[0]
     return poses.stack([found for found, _ in strips]), np.concatenate([np.empty(0), *(scores for _, scores in strips)])

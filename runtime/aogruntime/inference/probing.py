@@ -27,7 +27,7 @@ _REACH = 2.5  # Standard deviations.
 _MOST_PIXELS = 24
 _SCALE_STEP = 2**0.3
 _ANGLE_STEP = math.radians(25)
-_SHORTEST_STRIP, _LONGEST_STRIP = 8, 48
+_LONGEST_STRIP = 48
 _AVERAGED = 5
 _FINE_SCALE, _FINE_ANGLE = 1.09, math.radians(9)
 
@@ -97,9 +97,13 @@ def work(detector: Detector, spread: Placement) -> float:
     """The nanoseconds that a probe of one place usually takes."""
     if network := detector.network:
         return looking.looks_for(spread) * network.work
-    search, terminal = _plan_search(detector, spread.covariance.tobytes()), detector.terminal
-    cutting = math.prod(search.patches.size) * (terminal.features.work + sampling_work(turned=True))
-    return len(search.views) * (cutting + terminal.probe_work(len(search.cells)))
+    search = _plan_search(detector, spread.covariance.tobytes())
+    return len(search.views) * _view_work(detector, search)
+
+
+def _view_work(detector: Detector, search: _Search) -> float:
+    cutting = math.prod(search.patches.size) * (detector.terminal.features.work + sampling_work(turned=True))
+    return cutting + detector.terminal.probe_work(len(search.cells))
 
 
 def _polish(
@@ -136,7 +140,7 @@ def _scores(picture: Picture, detector: Detector, search: _Search, at: Poses, wo
         return detector.terminal.probe(channels, starts, bonus)
 
     frames = at if len(search.views) == 1 else poses.compose(at[:, None], search.views).reshape(-1, 5)
-    strips = workers.map(run, workers.shares(frames, _SHORTEST_STRIP, _LONGEST_STRIP))
+    strips = workers.map(run, workers.shares(frames, _view_work(detector, search), _LONGEST_STRIP))
     return np.concatenate([np.empty((0, len(bonus))), *strips]).reshape(len(at), search.penalty.size)
 
 

@@ -77,7 +77,8 @@ def vote(step: Vote, tables: list[Proposals], parameters: Parameters) -> Proposa
     placements = [parameters.placements[edge.key] for edge in edges]
     seeds = poses.stack([predict(table, p.inverse).poses for table, p in zip(tables, placements, strict=True)])
     expected = poses.compose(seeds[:, None], poses.stack([placement.mean for placement in placements]))
-    parts, gains = expected.copy(), np.zeros(expected.shape[:2])
+    parts: Poses = expected.copy()
+    gains: Floats = np.zeros(expected.shape[:2])
     for k, (table, placement) in enumerate(zip(tables, placements, strict=True)):
         taken, gains[:, k] = match(expected[:, k], placement, table, scanned=2)  # The seed is itself a scanned part.
         parts[taken >= 0, k] = table.poses[taken[taken >= 0]]

@@ -29,8 +29,9 @@ class Scanner:
 
     view: View
     detector: Detector
-    levels: frozenset[int] = frozenset(range(LEVELS))
+    levels: range = range(LEVELS)
     early_rejection: bool = True
+    sparse: bool = False
     quarters: int = 0
     mirrored: bool = False
     """Objects are turned by `quarters` of a circle in the view, and then mirrored."""
@@ -81,7 +82,9 @@ def _read(picture: Picture, band: Band, readers: list[Scanner], profile: Profile
     channels = band.channels(picture, features)
     for scanner in readers:
         times.append(time.perf_counter())
-        found.append(scanner.terminal.scan(channels, scanner.detector.threshold, scanner.early_rejection))
+        found.append(
+            scanner.terminal.scan(channels, scanner.detector.threshold, scanner.early_rejection, scanner.sparse)
+        )
     if profile:
         first, *spent = np.diff([*times, time.perf_counter()]).tolist()
         work = band.pixels * (features.work + sampling_work(turned=bool(readers[0].view.angle)))

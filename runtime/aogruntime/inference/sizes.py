@@ -5,6 +5,7 @@ import math
 from aogruntime import poses
 from aogruntime.parameters import Parameters
 from aogruntime.plan.inference import InferenceStep, Match, Merge, Predict, Ref, Scan, Suppress, Vote, inputs
+from aogruntime.plan.schedule import LEVELS
 
 
 def _scale_to_object(steps: tuple[InferenceStep, ...], parameters: Parameters) -> dict[Ref, tuple[float, float]]:
@@ -40,7 +41,7 @@ def smallest_object(steps: tuple[InferenceStep, ...], parameters: Parameters) ->
     """The width of the narrowest object that is proposed without enlarging the picture. 0 if nothing is scanned."""
     ratios = _scale_to_object(steps, parameters)
     widths = (
-        parameters.detectors[step.node].width_at(step.levels[0]) * ratios[step.out][0]
+        parameters.detectors[step.node].ladder.width_at(step.first_level) * ratios[step.out][0]
         for step in steps
         if isinstance(step, Scan) and step.levels
     )
@@ -49,7 +50,7 @@ def smallest_object(steps: tuple[InferenceStep, ...], parameters: Parameters) ->
 
 def scanned_levels(
     steps: tuple[InferenceStep, ...], parameters: Parameters, min_size: float | None
-) -> tuple[float, dict[Ref, frozenset[int]]]:
+) -> tuple[float, dict[Ref, range]]:
     """The image pixels to one pixel of the pyramid's first level, and the levels that each scan needs."""
     smallest = smallest_object(steps, parameters)
     first = min(1.0, min_size / smallest) if min_size and smallest else 1.0
@@ -57,7 +58,6 @@ def scanned_levels(
     for step in steps:
         if isinstance(step, Scan):
             detector, scale = parameters.detectors[step.node], first * ratios[step.out][1]
-            levels[step.out] = frozenset(
-                k for k in step.levels if scale * detector.width_at(k + 0.5) >= (min_size or 0)
-            )
+            wanted = (k for k in step.levels if scale * detector.ladder.width_at(k + 0.5) >= (min_size or 0))
+            levels[step.out] = range(next(wanted, LEVELS), LEVELS)
     return first, levels

@@ -16,7 +16,7 @@ from aogruntime.learning.trials import Trial, levels_of
 from aogruntime.parameters import ALL_PROCESSES, Parameters, as_errors
 from aogruntime.plan import inference as ops
 from aogruntime.plan.inference import InferenceStep, Ref
-from aogruntime.plan.schedule import Check, Enough, Ladder, Measured, Measurements, Need, Sighted
+from aogruntime.plan.schedule import Check, Enough, Measured, Measurements, Need, Sighted
 from aogruntime.plan.terms import Process
 from aogruntime.poses import Poses
 
@@ -28,6 +28,7 @@ _MOST_BACKGROUND = 2000
 _FEWEST_IN_A_BAND = 30
 _BAND = 2**0.25
 _USEFUL = 0.58  # The chance that an object outscores a false alarm.
+_NOWHERE = -1e9
 _MIRROR = poses.make(0, 0, hand=-1)
 
 
@@ -57,7 +58,7 @@ def measure(steps: tuple[InferenceStep, ...], parameters: Parameters, trials: li
         finds.append(
             Measured(pursuit.node, widths, hidden, proposed, rows[gauge.merge.out] / area, scores, priors, checks)
         )
-    ladders = {node: Ladder(each.terminal.window[0], each.per_octave) for node, each in parameters.detectors.items()}
+    ladders = {node: each.ladder for node, each in parameters.detectors.items()}
     return Measurements(tuple(finds), by_level, ladders)
 
 
@@ -82,6 +83,7 @@ class _Gauge:
         self.at = poses.stack([image.table.poses for image in images])[self.objects]
         proposed = Proposals.join([trial.proposals[self.merge.out] for trial in trials])
         self.scores, self.standing = proposed.scores, Standing.of(proposed.poses[:, poses.WIDTH], weights)
+        self.led_by_parts = proposed.found_by[self.objects] & 0b11 == 0b10
         self.hidden = np.array([trial.scene.alter is not None for trial in trials])[self.image_of]
         false = np.concatenate([image.background for image in images])
         if not false.any():  # With partial labels alone, most of what matches no label is false.
@@ -104,7 +106,10 @@ class _Gauge:
                 sources = zip(step.sources, places, strict=True)
                 return Enough(1, tuple(self.need(source.table, place, least) for source, place in sources))
             case ops.Predict():
-                return self.need(step.table, poses.compose(at, placements[step.edge.key].inverse.mean), least)
+                parents = poses.compose(at, placements[step.edge.key].inverse.mean)
+                # Context only says roughly where. It is no stand-in where the parts gave an object its pose.
+                parents[self.led_by_parts, poses.X] = _NOWHERE
+                return self.need(step.table, parents, least)
             case ops.Vote():
                 required = (slot for slot in step.slots if not slot.edge.optional)
                 parts = (self.need(s.table, poses.compose(at, placements[s.edge.key].mean), 0) for s in required)

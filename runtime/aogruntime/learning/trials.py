@@ -101,7 +101,7 @@ class Trials:
             given = {}
             for name, scanner in executor.scanners.items():
                 levels = levels_of(trial.proposals[name], scanner.detector)
-                given[name] = trial.proposals[name][np.isin(levels, list(scanner.levels))]
+                given[name] = trial.proposals[name][levels >= scanner.levels.start]
             tables = executor.candidates(executor.run(self.scenes.picture(scene), SERIAL, given, scene.supplied))[0]
             return {node: HeldBack.of(scene, table, self.parameters.aspects[node]) for node, table in tables.items()}
 
@@ -161,4 +161,4 @@ def _rigid(steps: tuple[InferenceStep, ...]) -> tuple[InferenceStep, ...]:
 
 def levels_of(hits: Proposals, detector: Detector) -> Ints:
     """The level of the pyramid in which a scan found each."""
-    return np.rint(np.log2(hits.poses[:, WIDTH] / detector.width_at(0)) * detector.per_octave).astype(int)
+    return np.rint(np.log2(hits.poses[:, WIDTH] / detector.terminal.window[0]) * detector.per_octave).astype(int)

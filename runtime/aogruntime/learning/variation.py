@@ -100,7 +100,7 @@ def relight(strip: Bytes, patches: int, random: np.random.Generator) -> Bytes:
     curves = 255 * np.linspace(0, 1, 256, dtype=np.float32) ** gamma[:, None].astype(np.float32)
     slope = np.linspace(-1, 1, strip.shape[1] // patches, dtype=np.float32)
     gains, amounts = np.exp(slope * side[:, None].astype(np.float32)), np.column_stack([blur, contrast, noise])
-    relit, seed = cv2.GaussianBlur(strip, (7, 7), 1.3), int(random.integers(2**31))
+    relit, seed = np.asarray(cv2.GaussianBlur(strip, (7, 7), 1.3), np.uint8), int(random.integers(2**31))
     _relight(np.ascontiguousarray(strip), curves, gains, amounts.astype(np.float32), seed, relit)
     return relit
 

@@ -51,19 +51,21 @@ class Scan(Operator):
     node: str
     channels: Ref
     early_rejection: bool = False
+    sparse: bool = False
+    """Trees try only every other row."""
     quarters: int = 0
     mirrored: bool = False
     """The detector is turned by `quarters` of a circle and then mirrored, so that such views share their channels."""
-    skipped: tuple[int, int] = (0, 0)
-    """The levels from the first of these up to the second are not scanned."""
+    first_level: int = 0
+    """Finer levels of the pyramid are skipped."""
 
     @property
-    def levels(self) -> list[int]:
-        return [level for level in range(LEVELS) if level not in range(*self.skipped)]
+    def levels(self) -> range:
+        return range(self.first_level, LEVELS)
 
     @property
     def exact(self) -> bool:
-        return not self.early_rejection and not range(*self.skipped)
+        return not (self.early_rejection or self.sparse or self.first_level)
 
 
 @frozen(kw_only=True)
@@ -358,7 +360,7 @@ def unscheduled(steps: tuple[InferenceStep, ...]) -> tuple[InferenceStep, ...]:
     def plain(step: InferenceStep) -> InferenceStep:
         match step:
             case Scan():
-                return attrs.evolve(step, skipped=(0, 0))
+                return attrs.evolve(step, first_level=0)
             case Probe():
                 return attrs.evolve(step, least_width=0.0, after=())
             case Pursue():

@@ -11,6 +11,8 @@ from attrs import frozen
 LEVELS = 100
 """More than any pyramid has."""
 DEFAULT_BUDGET = 0.01
+MADE_UP_SLACK = 2
+"""Resized and half-hidden copies of the objects may be lost so many times as often as the objects."""
 
 
 @frozen
@@ -18,6 +20,9 @@ class Ladder:
     window: int
     """The width of the objects that the first level finds."""
     per_octave: int
+
+    def width_at(self, level: float) -> float:
+        return float(self.window * 2 ** (level / self.per_octave))
 
 
 @frozen
@@ -83,7 +88,7 @@ class Measurements:
 class ScanChoice:
     node: str
     ladder: Ladder
-    skipped: tuple[int, int]
+    first_level: int
     work: tuple[float, float]
     """Milliseconds for each megapixel: at every level, and as scheduled."""
     needed_by: int | None
@@ -146,11 +151,6 @@ class Schedule:
 
 
 def _ranges(choice: ScanChoice) -> str:
-    (first, end), (low, high) = (
-        choice.skipped,
-        (f"{choice.ladder.window * 2 ** (k / choice.ladder.per_octave):.0f} px" for k in choice.skipped),
-    )
-    if first == end:
-        return "scanned everywhere"
-    ranges = [f"scanned below {low}"] * (first > 0) + [f"scanned from {high}"] * (end < LEVELS)
-    return ", ".join([*ranges, "else only probed"]) if ranges else "only probed"
+    if not 0 < choice.first_level < LEVELS:
+        return "only probed" if choice.first_level else "scanned everywhere"
+    return f"scanned from {choice.ladder.width_at(choice.first_level):.0f} px, else only probed"

@@ -35,8 +35,8 @@ class Terminal(Protocol):
     def smooth(self) -> bool:
         """Its score falls off evenly round the true pose, so a pose can be refined by interpolation."""
 
-    def scan(self, channels: Bytes, threshold: float, early_rejection: bool) -> Found:
-        """The windows that score at least `threshold`, and their scores."""
+    def scan(self, channels: Bytes, threshold: float, early_rejection: bool, sparse: bool = False) -> Found:
+        """The windows that score at least `threshold`, and their scores. If `sparse`, every other row will do."""
 
     def probe(self, channels: Bytes, starts: Ints, bonus: Floats) -> Floats:
         """Scores for the (n, m) windows `starts`.

@@ -35,7 +35,6 @@ def validate(plan: Plan, parameters: Parameters) -> None:
     scans = {step.out for step in steps if isinstance(step, ops.Scan)}
     demand(not scans or scans <= {step.out for step in ops.needed(steps)}, "nothing uses one of the scans")
     for choice in plan.schedule.scans if plan.schedule else ():
-        demand(
-            choice.ladder.per_octave > 0 and max(map(abs, choice.skipped)) <= LEVELS, "the schedule has no such levels"
-        )
+        sound = min(choice.ladder.window, choice.ladder.per_octave) > 0 and 0 <= choice.first_level <= LEVELS
+        demand(sound, "the schedule names a level that no pyramid has")
     check_graph(plan, parameters)

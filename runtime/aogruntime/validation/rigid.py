@@ -64,7 +64,7 @@ class RigidFlow:
             case ops.Scan():
                 self._read(step.channels, "channels")
                 self._look_up_detector(step.node)
-                demand(0 <= step.skipped[0] <= step.skipped[1] <= LEVELS, "the skipped levels are no range")
+                demand_within(0, step.first_level, LEVELS, "the first level")
                 demand_within(0, step.quarters, 3, "the number of quarter turns")
                 if step.quarters or step.mirrored:
                     terminal = self.parameters.detectors[step.node].terminal

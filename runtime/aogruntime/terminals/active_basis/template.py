@@ -30,7 +30,7 @@ class ActiveBasis:
     def features(self) -> Gabor:
         return filter_bank(self.window, self.orientations)
 
-    def scan(self, channels: Bytes, threshold: float, early_rejection: bool) -> Found:
+    def scan(self, channels: Bytes, threshold: float, early_rejection: bool, sparse: bool = False) -> Found:
         rows, cols = (max(side - span + 1, 0) for side, span in zip(channels.shape[1:], self.window[::-1], strict=True))
         scores = np.full((rows, cols), -self.log_z.sum(), np.float32)  # Eq. 32.
         for (orientation, y, x), weight in zip(self.elements, self._weights(), strict=True):

@@ -49,11 +49,12 @@ class Forest:
             raise ValueError("the trees' arrays do not fit together")
         check_trees(self.forks, self.leaves, CHANNELS * self.window[0] * self.window[1] // 4)
 
-    def scan(self, channels: Bytes, threshold: float, early_rejection: bool) -> Found:
+    def scan(self, channels: Bytes, threshold: float, early_rejection: bool, sparse: bool = False) -> Found:
         floors = self.floors if early_rejection else np.full_like(self.floors, NEVER)
         crest = min(_CREST, len(self.forks)) if early_rejection else len(self.forks)
-        starts, scores, visits = _scan(channels, *self.window, self.forks, self.leaves, floors, crest, float(threshold))
-        return Found(starts, scores, _FRONT_WORK * channels[0].size + _TREE_WORK * visits)
+        trees, stride = (self.forks, self.leaves, floors, crest), 1 + sparse
+        starts, scores, visits = _scan(channels, *self.window, stride, *trees, float(threshold))
+        return Found(starts, scores, _FRONT_WORK * channels[0].size / stride + _TREE_WORK * visits)
 
     def probe_work(self, windows: int) -> float:
         ends = (min(until, len(self.forks)) for until in (0, *(until for until, _ in _BEAM), len(self.forks)))
@@ -67,7 +68,7 @@ class Forest:
         return Forest((height, width) if quarters % 2 else self.window, forks, self.leaves, self.floors)
 
     def probe(self, channels: Bytes, starts: Ints, bonus: Floats) -> Floats:
-        values, places = channels.ravel(), _places(channels, *self.window)
+        values, places = channels.ravel(), _places(channels, *self.window, 1)
         rows, done = np.arange(len(starts))[:, None], 0
         alive, sums = np.tile(np.arange(starts.shape[1]), (len(starts), 1)), np.zeros(starts.shape, np.int32)
         for until, keep in (*_BEAM, (len(self.forks), starts.shape[1])):
@@ -106,16 +107,31 @@ def leaves_reached(forks: Array, first_tree: int, windows: Bytes) -> Bytes:
 
 
 @kernel
-def _places(channels: Bytes, width: int, height: int) -> Array:
-    """How far each of a window's values lies from its first, in the flat channels."""
+def _places(channels: Bytes, width: int, height: int, stride: int) -> Array:
+    """How far each of a window's values lies from its first, in the flat channels as `_dealt` lays them out."""
     depth, rows, cols = channels.shape
     places, k = np.empty(depth * (height // 2) * (width // 2), np.uint64), 0
     for c in range(depth):
         for y in range(height // 2):
             for x in range(width // 2):
-                places[k] = (c * rows + y) * cols + x
+                places[k] = ((c * stride + y % stride) * -(-rows // stride) + y // stride) * cols + x
                 k += 1
     return places
+
+
+@kernel
+def _dealt(channels: Bytes, stride: int) -> Bytes:
+    """Each channel's rows, dealt into so many piles. The windows of every such row then lie one after another."""
+    if stride == 1:
+        return channels.ravel()
+    depth, rows, cols = channels.shape
+    piles = np.empty((depth * stride, -(-rows // stride), cols), np.uint8)
+    for c in range(depth):
+        for y in range(rows):
+            source, target = channels[c, y], piles[c * stride + y % stride, y // stride]
+            for x in range(cols):
+                target[x] = source[x]
+    return piles.ravel()
 
 
 @kernel
@@ -196,11 +212,19 @@ def _add_front_tree(values: Bytes, places: Array, fork: Array, leaf: Array, sums
 
 @kernel
 def _scan(
-    channels: Bytes, width: int, height: int, forks: Array, leaves: Array, floors: Array, crest: int, threshold: float
+    channels: Bytes,
+    width: int,
+    height: int,
+    stride: int,
+    forks: Array,
+    leaves: Array,
+    floors: Array,
+    crest: int,
+    threshold: float,
 ) -> tuple[Ints, Floats, int]:
     """A whole band in one call, since threads queue for the GIL between calls. It also counts the later trees run."""
-    cols, values, places = channels.shape[2], channels.ravel(), _places(channels, width, height)
-    last_col, last_row = cols - width // 2, channels.shape[1] - height // 2
+    cols, values, places = channels.shape[2], _dealt(channels, stride), _places(channels, width, height, stride)
+    last_col, last_row = cols - width // 2, (channels.shape[1] - height // 2) // stride
     end = max(last_row * cols + last_col + 1, 0) if last_col >= 0 else 0
     starts, sums, count = np.empty(end, np.uint32), np.empty(end, np.int32), 0
     front, visits = min(FRONT, len(forks)), 0
@@ -215,7 +239,7 @@ def _scan(
         visits += run
     found, scores, kept = np.empty(count, np.int64), np.empty(count), 0
     for i in range(count):
-        found[kept], scores[kept] = starts[i], sums[i] / UNIT
+        found[kept], scores[kept] = starts[i] + starts[i] // cols * cols * (stride - 1), sums[i] / UNIT
         kept += sums[i] >= threshold * UNIT
     return found[:kept], scores[:kept], visits
 

@@ -43,7 +43,7 @@ class Template:
     def window(self) -> tuple[int, int]:
         return BLOCK * self.weights.shape[2], BLOCK * self.weights.shape[1]
 
-    def scan(self, channels: Bytes, threshold: float, early_rejection: bool) -> Found:
+    def scan(self, channels: Bytes, threshold: float, early_rejection: bool, sparse: bool = False) -> Found:
         """With `early_rejection` it steps by whole blocks, and keeps only windows that beat their neighbours."""
         starts, sums = _scan(channels, self._taps, early_rejection, (threshold - self.bias) / self.unit)
         work = self.probe_work(channels[0].size // (4 if early_rejection else 1))
