@@ -12,5 +12,5 @@ def demo_picture() -> Image.Image:
     picture.paste(bust, (0, 0))
     bust.paste((70, 90, 130), (70, 128, 200, 200))
     picture.paste(bust, (290, 0))
-    picture.paste(portrait.resize((64, 64), Image.Resampling.LANCZOS), (634, 118))
+    picture.paste(portrait.resize((96, 96), Image.Resampling.LANCZOS), (618, 102))
     return picture

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+import attrs
+
 from aogdsl.compiler import compile
 from aogdsl.ir import Grammar
 from aogdsl.progress import Progress
@@ -46,12 +48,12 @@ def study(
         model: A model of this grammar, to study in the stead of a new one.
         design: Other sizes, kinds of detector or numbers of samples than the default.
     """
-    plan, folder = compile(plan) if isinstance(plan, Grammar) else plan, Path(output)
+    plan, folder = compile(plan) if isinstance(plan, Grammar) else plan.unscheduled, Path(output)
     training, testing = ([as_paths(each) for each in pair] for pair in ((labels, partial), (test, partial_test)))
     _check(training, testing, folder, seed)
     if any(isinstance(step, Supply | Consult) for step in plan.inference):
         raise AogError("a study scales and masks its pictures, so it cannot use the boxes of an `alpha external`")
-    if model and model.plan != plan:
+    if model and not model.plan.is_like(plan):
         raise AogError("the model was not trained from this grammar")
     complete, incomplete = ([read_labels(path) for path in paths] for paths in training)
     tests = ([read_labels(path, "test") for path in paths] for paths in testing)
@@ -63,7 +65,7 @@ def study(
         if model is None:
             model = running.train(gathered)
             model.save(folder / pages.MODEL)
-        results = running.run(gathered, model)
+        results = running.run(gathered, attrs.evolve(model, plan=plan))  # A schedule would blur what each process does.
     pages.save(results, folder)
     pages.draw(results, folder)
     return results

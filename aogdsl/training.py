@@ -5,8 +5,6 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-import attrs
-
 from aogdsl.compiler import compile
 from aogdsl.compiler.schedule import schedule
 from aogdsl.ir import Grammar
@@ -18,7 +16,6 @@ from aogruntime.labels.reading import read_labels
 from aogruntime.learning import trainer
 from aogruntime.model import Model
 from aogruntime.plan import Plan
-from aogruntime.plan.inference import unscheduled
 from aogruntime.plan.training import FitPatch
 from aogruntime.workers import Workers
 
@@ -50,8 +47,7 @@ def train(
     """
     if seed < 0:
         raise AogError(f"the seed must not be negative, but is {seed}")
-    plan = compile(plan) if isinstance(plan, Grammar) else plan
-    plan = attrs.evolve(plan, inference=unscheduled(plan.inference), schedule=None)
+    plan = compile(plan) if isinstance(plan, Grammar) else plan.unscheduled
     complete, incomplete, sources = read_sets(plan, labels, partial, external, progress)
     folder = None if background is None else Path(background)
     naive = "reject_early" not in plan.passes  # The oracle stays as it is.

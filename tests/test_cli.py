@@ -49,7 +49,7 @@ def test_train_shows_progress_and_reports_held_back_figures(aog, robot_labels, t
     figures = aogdsl.load_model(tmp_path / "g.aogm").record.held_back["Head"]["alpha"]
     assert (status, figures.recall > 0.7) == (0, True)
     assert "alpha of Head: 100%" in err
-    assert out.split()[-3:-1] == [f"{figures.precision:.1%}", f"{figures.recall:.1%}"]
+    assert out.split("Scheduled")[0].split()[-3:-1] == [f"{figures.precision:.1%}", f"{figures.recall:.1%}"]
 
 
 def test_parse_as_text_and_json_lines(aog, robot, robot_file, photo):

@@ -14,7 +14,7 @@ from aogruntime import archive, poses
 from aogruntime.features.gradients import Gradients
 from aogruntime.features.patches import Patches
 from aogruntime.labels.reading import read_labels
-from aogruntime.learning import detectors
+from aogruntime.learning import detectors, lessons
 from aogruntime.learning.boxes import Miss, fit_boxes
 from aogruntime.learning.scenes import gather_scenes
 from aogruntime.learning.trainer import Trainer
@@ -78,9 +78,11 @@ def test_bare_alpha_learns_a_template_from_every_image_whatever_the_threads(flag
     assert found.box == pytest.approx((85, 55, 70, 70), abs=3)
 
 
-def test_bare_alpha_is_boosted_once_examples_are_many(flags, monkeypatch):
+def test_bare_alpha_is_a_network_once_examples_are_many(flags, monkeypatch):
     monkeypatch.setattr(detectors, "MANY_EXAMPLES", 12)
-    assert type(trained(FLAG, flags).parameters.detectors["Flag"].terminal).__name__ == "Forest"
+    monkeypatch.setattr(detectors, "_SCOUT_TREES", 20)
+    monkeypatch.setattr(lessons, "_FEWEST_PATCHES", 2000)
+    assert trained(FLAG, flags).parameters.detectors["Flag"].network is not None
 
 
 def test_facing_and_a_part_without_labels_are_learned_and_said(tmp_path):

@@ -87,7 +87,7 @@ def huge_header():
         (RIGID, "covariance", damage.npy(np.array([print], object)), "plain numbers"),
         (RIGID, "covariance", "arrays/0.npy", "lacks 'arrays/0.npy'"),
         (RIGID, "ActiveBasis.orientations", 10**6, "from 1 to 32"),
-        (RIGID, "Scan.first_octave", 10**12, "first octave"),
+        (RIGID, "Scan.first_level", 10**12, "first level"),
         (RIGID, "Bind.own", "pyramid", "holds a view, not probes"),
         (GEOMETRIC, "Join.keep", 0, "bindings to keep"),
         (GEOMETRIC, "measure", ["length", "left.(line).x"], "lacks"),

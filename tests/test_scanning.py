@@ -56,7 +56,7 @@ def test_the_command_line_joins_models_and_prints_a_profile(aog, robot_file, tmp
     options = tmp_path / "a.png", "--format", "coco", "--threshold", 0
     status, out, error = aog("parse", robot_file, *options, "--also", "car", "--profile")
     ids = {item["category"]: item["category_id"] for item in json.loads(out)}
-    assert (status, ids["head"], ids["car"]) == (0, 1, 4)
+    assert (status, ids["head"], ids["car"]) == (0, 1, 5)  # After the three categories of the toys, and `wheel`.
     assert [item for item in json.loads(out) if item["category"] == "head"] == json.loads(
         aog("parse", robot_file, *options)[1]
     )

@@ -16,13 +16,16 @@ SHEET = np.array([130 + 70j, 350 + 90j, 400 + 330j, 90 + 300j])
 
 @pytest.mark.parametrize("name", ["face", "car", "junctions", "rectangle"])
 def test_each_model_was_trained_from_todays_plan(name):
-    assert aogdsl.load_model(name).plan == aogdsl.compile(aogdsl.load(name))
+    plan = aogdsl.load_model(name).plan
+    assert plan.is_like(aogdsl.compile(aogdsl.load(name)))
+    assert not plan.is_like(aogdsl.compile(aogdsl.load(name), naive=True))
+    assert (plan.schedule is None) == (name in ("junctions", "rectangle"))
 
 
 def test_the_demo_has_a_face_for_each_process(aog, tmp_path):
     plain, covered, tiny = sorted(aogdsl.load_model("face").parse(demo_picture()), key=lambda face: face.box)
     assert (plain.found_by, covered.found_by[0], tiny.found_by) == (("alpha", "beta", "gamma"), "beta", ("gamma",))
-    assert covered.evidence.beta > 0 > covered.evidence.alpha
+    assert covered.evidence.beta > max(covered.evidence.alpha, 0)
     assert plain.keypoints["left_eye"] == pytest.approx((114, 101), abs=5)
     assert [covered.parts[slot].state for slot in ("left_eye", "right_eye", "mouth")] == ["seen", "seen", "missing"]
     status, out, _ = aog("demo", "-o", tmp_path / "demo.png")

@@ -147,7 +147,8 @@ class _Lowering:
         at = last.own if isinstance(last, ops.Bind) and node.alpha_kind == "network" else own
         for parent, part in self._parents(node):
             place = self.emit(ops.Place, part, edge=edge_of(parent, part), at=at, upward=True)
-            parents.append(self.surround(parent, self.verify(parent, place, without=part.slot)))
+            context = self.surround(parent, self.verify(parent, place, without=part.slot))
+            parents.append(Slot(edge_of(parent, part), context))
         if not parents or not node.gamma:
             return own
         return self.emit(ops.Surround, node.gamma, node=node.name, own=own, parents=tuple(parents), reported=reported)

@@ -27,4 +27,4 @@ def schedule(plan: Plan, measurements: Measurements, scan_budget: float | None, 
     record = Schedule(
         (scan_budget or 0) + probe_budget, objects, (round(before, 1), round(after, 1)), tuple(scans), tuple(probes)
     )
-    return attrs.evolve(plan, inference=steps, schedule=record, passes=tuple(dict.fromkeys((*plan.passes, "schedule"))))
+    return attrs.evolve(plan, inference=steps, schedule=record, passes=(*plan.passes, "schedule"))

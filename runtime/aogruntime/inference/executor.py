@@ -163,7 +163,9 @@ class Executor:
                 cases = [values[case.table] for case in step.cases]
                 return verifying.choose(step, cases, parameters.switches[step.node])
             case ops.Surround():
-                return verifying.surround(values[step.own], [values[name] for name in step.parents])
+                return verifying.surround(
+                    step, values[step.own], [values[slot.table] for slot in step.parents], parameters
+                )
             case ops.Pursue():
                 return pruning.survivors(values[step.table], standing)
             case ops.Compete():

@@ -12,7 +12,7 @@ from aogruntime.inference.geometry import distinct, fit_to_parts, relation_score
 from aogruntime.inference.pruning import Standing
 from aogruntime.inference.tables import MISSING, Binding, Choice, Parses, Places, Proposals
 from aogruntime.parameters import ALPHA, GAMMA, PARTS, RELATIONS, Detector, Parameters, Placement, seen_from
-from aogruntime.plan.inference import Bind, Choose, Probe
+from aogruntime.plan.inference import Bind, Choose, Probe, Surround
 from aogruntime.profiling import Profile
 from aogruntime.workers import Workers
 
@@ -109,7 +109,7 @@ def choose(step: Choose, tables: list[Parses], probabilities: dict[str, float]) 
     return Parses(step.node, at, prior=priors[taken, rows], clipped=tables[0].clipped, cases=cases, **columns)  # type: ignore[arg-type]
 
 
-def surround(own: Parses, parents: list[Parses]) -> Parses:
+def surround(step: Surround, own: Parses, parents: list[Parses], parameters: Parameters) -> Parses:
     """Eq. 52, with the parent that speaks most for the node."""
     if not parents:
         return own
@@ -119,4 +119,7 @@ def surround(own: Parses, parents: list[Parses]) -> Parses:
     terms, known, rows = own.terms.copy(), own.known.copy(), np.arange(len(taken))
     terms[:, GAMMA], known[:, GAMMA] = (gains * checked)[taken, rows], checked[taken, rows]
     contexts = Choice(tuple(parent.node for parent in parents), tuple(parents), taken)
-    return attrs.evolve(own, terms=terms, known=known, contexts=contexts)
+    means = (parameters.placements[slot.edge.key].mean for slot in step.parents)
+    predicted = np.stack([poses.compose(parent.poses, mean) for parent, mean in zip(parents, means, strict=True)])
+    at = np.where((checked[taken, rows] & ~own.checked)[:, None], predicted[taken, rows], own.poses)
+    return attrs.evolve(own, poses=at, terms=terms, known=known, contexts=contexts)

@@ -19,7 +19,7 @@ from aogruntime.learning.scenes import Scene, Scenes, box_of
 from aogruntime.learning.variation import covered
 from aogruntime.parameters import ALPHA, Detector, Parameters
 from aogruntime.plan import Plan
-from aogruntime.plan.inference import Bind, Compete, InferenceStep, Probe, Ref, needed, unscheduled
+from aogruntime.plan.inference import Bind, Compete, InferenceStep, Probe, Ref, needed
 from aogruntime.plan.training import Calibrate
 from aogruntime.poses import WIDTH
 from aogruntime.profiling import Profile
@@ -56,7 +56,7 @@ class Trials:
         """`unseen` has each node's detectors by the fold that they have not seen."""
         self.parameters, self.scenes, self.seed = parameters, scenes, seed
         self.folds = [fold for fold in range(FOLDS) if all(fold in copies for copies in unseen.values())]
-        self.steps, self._unseen = _rigid(unscheduled(plan.inference)), unseen
+        self.steps, self._unseen = _rigid(plan.inference), unseen
         self._executor = functools.cache(self._make_executor)
 
     def _make_executor(self, steps: tuple[InferenceStep, ...], fold: int, min_size: float | None) -> Executor:

@@ -17,7 +17,7 @@ from aogruntime.learning.trials import Trial, Trials
 from aogruntime.model import Model
 from aogruntime.parameters import ALL_PROCESSES
 from aogruntime.plan import Plan
-from aogruntime.plan.inference import finds, unscheduled
+from aogruntime.plan.inference import finds
 from aogruntime.plan.schedule import Measurements
 from aogruntime.plan.training import Isolate
 from aogruntime.terminals import FOLDS, Advance
@@ -79,7 +79,7 @@ def retune(
 ) -> Model:
     """The model with a schedule from these images. Its parameters stay as they are."""
     random = np.random.default_rng(0)
-    plan = attrs.evolve(model.plan, inference=unscheduled(model.plan.inference), schedule=None)
+    plan = model.plan.unscheduled
     unseen = {node: dict.fromkeys(range(FOLDS), each) for node, each in model.parameters.detectors.items()}
     everything = gather_scenes(complete, partial, background, random).all
     scenes, area = Scenes([]), 0.0

@@ -221,11 +221,14 @@ class Choose(Operator):
 
 @frozen(kw_only=True)
 class Surround(Operator):
-    """Attach the best of a node's possible parents as its gamma evidence (eq. 20)."""
+    """Attach the best of a node's possible parents as its gamma evidence (eq. 20).
+
+    Where nothing else could check the node, that parent also places it.
+    """
 
     node: str
     own: Ref
-    parents: tuple[Ref, ...]
+    parents: tuple[Slot, ...]
     reported: bool = False
 
 

@@ -85,7 +85,7 @@ class _Reader:
             case ops.Vote():
                 self.fields[step.node]["min_parts"] = step.min_parts
             case ops.Bind() if step.min_parts is not None:
-                (at,) = ops.inputs(self.makers[step.own])
+                at, *_ = ops.inputs(self.makers[step.own])
                 as_context = getattr(self.makers[at], "upward", False)  # It is then bound without one of its parts.
                 self.fields[step.node]["min_parts"] = step.min_parts + as_context
             case ops.Segments():

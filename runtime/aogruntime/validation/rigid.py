@@ -114,7 +114,7 @@ class RigidFlow:
                 shapes = frozenset(shape for case in cases for shape in case.shapes)
                 return self._holding(cases[0]._replace(node=step.node, size=1, depth=0, shapes=shapes), cases)
             case ops.Surround():
-                parents = [self._read(name, *_PARSES) for name in step.parents]
+                parents = [self._placed(self._read(slot.table, *_PARSES), slot.edge) for slot in step.parents]
                 return self._holding(self._own(step.node, step.own, *_PARSES), parents)
             case ops.Pursue():
                 self._check_pursuit(self._own(step.node, step.table, *_PARSES))
