@@ -8,13 +8,12 @@ import attrs
 
 from aogruntime.plan import inference as ops
 from aogruntime.plan.inference import InferenceStep, Ref
-from aogruntime.plan.schedule import MADE_UP_SLACK, Check, Measured, ProbeChoice
+from aogruntime.plan.schedule import FEWEST_OBJECTS, MADE_UP_SLACK, Check, Measured, ProbeChoice
 from aogruntime.plan.terms import Process
 
 _LEAST_GAIN = 0.08  # A pruning step must drop this share of the false proposals that reach it.
 _CAUTION = 3.0  # Floors lie this many standard errors below what the objects reached, since others will differ.
 _LEAST_MARGIN = 0.25
-_FEWEST_OBJECTS = 10
 
 
 def order_and_prune(
@@ -63,7 +62,7 @@ class _Pruner:
         floor = min(self.objects.floor(rows, share * (1 - 0.5**self._tries)) for rows, share in self._budgets)
         alive = self.background.reaching(floor)
         pays = len(alive) < (1 - _LEAST_GAIN) * len(self.background.alive) and (self._uncounted or not self.steps)
-        if not pays or len(self.objects.sums) < _FEWEST_OBJECTS or floor == math.inf:
+        if not pays or len(self.objects.sums) < FEWEST_OBJECTS or floor == math.inf:
             return None
         self.objects.alive, self.background.alive = self.objects.reaching(floor), alive
         node, probes = self.pursuit.node, tuple(self._uncounted)

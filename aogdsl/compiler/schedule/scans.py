@@ -13,6 +13,7 @@ from typing import Any
 from aogruntime.plan import inference as ops
 from aogruntime.plan.inference import InferenceStep, Ref
 from aogruntime.plan.schedule import (
+    FEWEST_OBJECTS,
     LEVELS,
     MADE_UP_SLACK,
     Enough,
@@ -29,7 +30,6 @@ FirstLevels = dict[str, int]
 _SHIFTS = [k / 5 for k in range(-20, 16)]  # Octaves.
 _MOST_RESIZED = 200
 _SPARE = 0.04  # Of the work. Within it, coarse levels are scanned even if no object needed them.
-_FEWEST_OBJECTS = 10
 
 
 def scanning_work(steps: tuple[InferenceStep, ...], measurements: Measurements) -> float:
@@ -71,7 +71,7 @@ def choose_scans(
 def _pinned(steps: tuple[InferenceStep, ...], measurements: Measurements) -> set[str]:
     """Nodes whose scans stay whatever was measured, since the labels may lack a case that depends on them."""
     makers: dict[Ref, Any] = {step.out: step for step in steps}
-    few = {measured.node for measured in measurements.finds if len(measured.widths) < _FEWEST_OBJECTS}
+    few = {measured.node for measured in measurements.finds if len(measured.widths) < FEWEST_OBJECTS}
     tables = {step.table for step in steps if isinstance(step, ops.Match)}  # These parts cannot be probed for.
     for merge in (step for step in steps if isinstance(step, ops.Merge) and step.reported):
         below = [(source, makers[source.table].node) for source in merge.sources if source.process != "gamma"]

@@ -1,6 +1,6 @@
-"""An object or a case has under 10 examples, or under 100 for `boosted`.
+"""An object or a case has under 10 examples, under 100 for `boosted`, or under 300 for `network`.
 
-Boosted trees learn few examples by heart. Bare `alpha` chooses a kind that suits their number.
+Trees and networks learn few examples by heart. Bare `alpha` chooses a kind that suits their number.
 """
 
 from typing import TYPE_CHECKING
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 SEVERITY = "warning"
 RELIES_ON = own("parent")
 _FEWEST = 10
-_FEWEST_FOR_TREES = 100
+_FEWEST_FOR = {"boosted": 100, "network": 300}
 BAD = """
 find Jug
 terminal Jug { label "jug"  alpha }
@@ -34,5 +34,5 @@ def check_data(grammar: Grammar, data: "Data") -> Findings:
         has = f"`{node.name}` has only {counted(count, 'example')}"
         if count < _FEWEST:
             yield Finding(node.label, has, f"label at least {_FEWEST}, and 30 if you can")
-        elif node.alpha and node.alpha.kind == "boosted" and count < _FEWEST_FOR_TREES:
-            yield Finding(node.alpha, f"{has}, too few for `boosted`", "write bare `alpha`")
+        elif node.alpha and count < _FEWEST_FOR.get(node.alpha.kind or "", 0):
+            yield Finding(node.alpha, f"{has}, too few for `{node.alpha.kind}`", "write bare `alpha`")

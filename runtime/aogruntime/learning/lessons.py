@@ -1,5 +1,7 @@
 """Training a node's network on a stream of its examples and of the false alarms that it will be asked about."""
 
+import math
+
 import numpy as np
 from attrs import frozen
 
@@ -14,8 +16,9 @@ from aogruntime.terminals.network.descent import BATCH, Descent
 from aogruntime.terminals.network.network import MOVE_UNITS, Network, view_of
 
 _PATCHES_FOR_AN_EXAMPLE = 200
+_MOST_FOR_AN_EXAMPLE = 600  # Even if more are asked for: it would only learn the examples by heart.
 _FEWEST_PATCHES, _MOST_PATCHES = 30_000, 2_000_000
-_ROUND = 200 * BATCH
+_ROUND, _ROUND_PIXELS = 200, 2**26  # Batches that are made at once.
 _POSITIVE_SHARE = 0.375
 _HIDDEN_SHARE = 0.35
 _OFF = np.array([0.09, 0.09, 0.15])  # The deviations of a proposal's x, y and log width.
@@ -40,10 +43,12 @@ def fit_network(
 ) -> tuple[Network, Sites]:
     """The network, and the background that fooled it most. `lures` are places where other nodes' false alarms point."""
     patches = patches or int(np.clip(_PATCHES_FOR_AN_EXAMPLE * samples.examples, _FEWEST_PATCHES, _MOST_PATCHES))
+    patches = min(patches, max(_MOST_FOR_AN_EXAMPLE * samples.examples, _FEWEST_PATCHES))
     random, descent = samples.random, Descent(samples.window, patches, samples.random, samples.workers)
     pool = _false_alarms(samples, scout, lures, min(patches // (12 if samples.is_part else 4), _LARGEST_POOL))
     hardness = np.full(len(pool), _HARDEST)
-    while steps := min(_ROUND // BATCH, descent.steps // 8 + 1, descent.steps - descent.done):
+    longest = min(_ROUND, _ROUND_PIXELS // (BATCH * math.prod(view_of(samples.window))), descent.steps // 8 + 1)
+    while steps := min(longest, descent.steps - descent.done):
         count = int(_POSITIVE_SHARE * steps * BATCH)
         drawn = random.choice(len(pool), steps * BATCH - count, p=hardness / hardness.sum())
         views, wanted, trust = _lessons(samples, count, pool[drawn])

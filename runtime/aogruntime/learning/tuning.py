@@ -18,7 +18,7 @@ from aogruntime.model import Model
 from aogruntime.parameters import ALL_PROCESSES
 from aogruntime.plan import Plan
 from aogruntime.plan.inference import finds
-from aogruntime.plan.schedule import Measurements
+from aogruntime.plan.schedule import FEWEST_OBJECTS, Measurements
 from aogruntime.plan.training import Isolate
 from aogruntime.terminals import FOLDS, Advance
 from aogruntime.workers import Workers
@@ -26,7 +26,6 @@ from aogruntime.workers import Workers
 Scheduler = Callable[[Plan, Measurements, float | None, float], Plan]
 """The compiler's pass. It is given the budgets for scans, or None if it may skip none, and for probes."""
 
-_FEWEST_OBJECTS = 10
 _SHARES = (1.0, 0.5), (1.0, 0.1), (0.4, 0.1), (0.0, 0.0), (None, 0.0)
 """Of the budget, for scans and for probes, from bold to safe. The compiler can only estimate what they lose."""
 _MOST_MEGAPIXELS = 150
@@ -49,7 +48,7 @@ def tune(
         ]
         return float(np.clip(np.array(scores) - LEAST_SCORE, 0, 1).sum())
 
-    if (objects := reported(before)) < _FEWEST_OBJECTS:
+    if (objects := reported(before)) < FEWEST_OBJECTS:
         return plan, before
     real = (image for images in before for image in images.values() if not image.scene.alter)
     labelled, refused = sum(len(image.scene.examples.get(image.table.node, ())) for image in real), None
@@ -95,7 +94,7 @@ def retune(
     tried = trials.run(scenes.all, nodes, workers, lambda done: advance(0.8 * done))
     scheduled = tune(plan, trials, tried, scheduler, budget, workers)[0]
     if not scheduled.schedule:
-        raise LabelError(f"tuning needs at least {_FEWEST_OBJECTS} labelled objects that the model finds")
+        raise LabelError(f"tuning needs at least {FEWEST_OBJECTS} labelled objects that the model finds")
     advance(1)
     return attrs.evolve(model, plan=scheduled)
 

@@ -11,6 +11,8 @@ from attrs import frozen
 LEVELS = 100
 """More than any pyramid has."""
 DEFAULT_BUDGET = 0.01
+FEWEST_OBJECTS = 10
+"""Nothing is decided on fewer."""
 MADE_UP_SLACK = 2
 """Resized and half-hidden copies of the objects may be lost so many times as often as the objects."""
 
