@@ -17,8 +17,8 @@ def grammar(nodes: int) -> str:
     lines = [f'find Sign\nor Sign {{\n  label "sign"\n{choices}}}' if len(cases) > 1 else "find Sign0"]
     for k in cases:
         parts = "".join(f"  part p{n}: Glyph{k}_{n}(at = {spot}, size = 0.5)\n" for n, spot in enumerate(_SPOTS))
-        lines.append(f'and Sign{k} {{\n  label "sign"(kind = {k})\n  alpha template(size = 32px)\n  beta\n{parts}}}')
-        lines += [f"terminal Glyph{k}_{n} {{ alpha template(size = 16px)  gamma }}" for n in range(len(_SPOTS))]
+        lines.append(f'and Sign{k} {{\n  label "sign"(kind = {k})\n  alpha template(size = 48px)\n  beta\n{parts}}}')
+        lines += [f"terminal Glyph{k}_{n} {{ alpha template(size = 24px)  gamma }}" for n in range(len(_SPOTS))]
     return "\n".join(lines) + "\n"
 
 
@@ -32,12 +32,12 @@ def write_pictures(folder: Path, nodes: int, signs: int, seed: int) -> Path:
             _PICTURE, Image.Resampling.BICUBIC
         )
         for _ in range(25):
-            side = int(random.integers(14, 44))
+            side = int(random.integers(20, 56))
             picture.paste(
                 _glyph(int(random.integers(10**6, 10**9))).resize((side, side)), random.integers(0, 380, 2).tolist()
             )
         for place in random.permutation(4)[: min(each, signs - len(annotations))].tolist():
-            kind, side = len(annotations) % cases, 2 * int(random.integers(18, 50))
+            kind, side = len(annotations) % cases, 2 * int(random.integers(27, 56))
             x, y = (
                 place % 2 * 200 + int(random.integers(200 - side)),
                 place // 2 * 150 + int(random.integers(150 - side)),
@@ -58,5 +58,5 @@ def write_pictures(folder: Path, nodes: int, signs: int, seed: int) -> Path:
 
 
 def _glyph(number: int) -> Image.Image:
-    cells = np.random.default_rng(number).permutation([40, 220] * 8).reshape(4, 4)
+    cells = np.random.default_rng(number).permutation([30, 130, 230] * 3).reshape(3, 3)
     return Image.fromarray(np.kron(cells, np.ones((8, 8))).astype(np.uint8))

@@ -20,7 +20,7 @@ from aogruntime.images import load_gray
 
 def compare(model: aogdsl.Model, grammar: aogdsl.Grammar, labels: Path, save: Path | None) -> None:
     images = [load_gray(image.path) for image in aogdsl.read_labels(labels, "test").images]
-    plans = {"naive": aogdsl.compile(grammar, naive=True), "unscheduled": aogdsl.compile(grammar), "tuned": model.plan}
+    plans = {"naive": aogdsl.compile(grammar, naive=True), "tuned": model.plan}
     print(
         f"{len(grammar.nodes)} nodes\n\n| Plan | ms per megapixel | Speed | Recall | Precision |\n|---|---|---|---|---|"
     )
@@ -55,4 +55,4 @@ if __name__ == "__main__":
                 written, glyphs.write_pictures(Path(folder, "train"), given.nodes, 3 * given.nodes, 0)
             )
             print(trained.plan.schedule.summary if trained.plan.schedule else "It was not scheduled.")
-            compare(trained, written, glyphs.write_pictures(Path(folder, "test"), given.nodes, 200, 1), given.save)
+            compare(trained, written, glyphs.write_pictures(Path(folder, "test"), given.nodes, 120, 1), given.save)

@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 
 from aogruntime import poses
+from aogruntime.features.sampling import Picture
+from aogruntime.inference.proposing import merge
 from aogruntime.inference.pursuit import pursue
-from aogruntime.inference.tables import MISSING, Parses
+from aogruntime.inference.tables import MISSING, Parses, Proposals
 from aogruntime.inference.verifying import bind
 from aogruntime.parameters import Parameters, Placement, Weights
 from aogruntime.plan.inference import Bind, Slot
@@ -71,3 +73,12 @@ def test_rivals_are_scored_again_without_a_claimed_part():
     # The first two carts share the wheel at x = 50. Losing it puts the second behind the third.
     found = accept(carts([0, 100, 400], alpha=[9, 1, 0], a=[5, 6, 4], b=[6, 5, 4]))
     assert list(found.items()) == [(0, 20), (2, 8), (1, 1 + MISSING + 5)]
+
+
+def test_merged_proposals_take_the_pose_of_the_first_process_and_its_best_case():
+    def hit(x, score, process):
+        return Proposals.of(poses.make([x], 50, 40), np.array([score]), process)
+
+    weak, strong, by_parts = hit(50, 1.0, 0b01), hit(54, 5.0, 0b01), hit(57, 9.0, 0b10)
+    merged = merge(Picture(np.zeros((100, 100), np.uint8)), [by_parts, weak, strong], 1.0)
+    assert (merged.poses[:, poses.X].tolist(), merged.scores.tolist(), merged.found_by.tolist()) == ([54], [9], [0b11])

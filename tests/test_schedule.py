@@ -27,7 +27,7 @@ def scheduled(plan, alpha=EVERY, hidden=0, budget=0.01, proposed_at=0.0, checks=
     work = {step.out: [10 * 0.76**k for k in range(25)] for step in plan.inference}
     zeros, scores = ([0.0] * 200, [0.0] * 500), [proposed_at] * 200
     measured = Measured(
-        "Head", [70.0] * 200, hidden, proposed, 100.0, (scores, [0.0] * 400 + [9.0] * 100), zeros, checks
+        "Head", [70.0] * 200, hidden, proposed, 100.0, (scores, [0.0] * 400 + [9.0] * 100), zeros, [0.0] * 200, checks
     )
     return schedule(
         plan,
@@ -89,6 +89,22 @@ def test_training_ends_with_a_schedule_that_saves_work_and_keeps_the_objects(rob
     assert profiles[0].work.total() < 0.8 * profiles[1].work.total()
     assert robot.min_size == pytest.approx(plain.min_size)
     assert robot.parse(image, 0, only="beta") == plain.parse(image, 0, only="beta") != []
+
+
+def test_a_case_that_is_far_behind_has_its_parts_skipped_and_is_never_taken():
+    def with_margin(margin):
+        steps = (attrs.evolve(s, margin=margin) if getattr(s, "margin", None) else s for s in car.plan.inference)
+        model, profile = attrs.evolve(car, plan=attrs.evolve(car.plan, inference=tuple(steps))), aogdsl.Profile()
+        return model.parse(image, 0, profile=profile), profile.rows["Windshield.probe"] + profile.rows[
+            "Windshield.probe#2"
+        ]
+
+    car = aogdsl.load_model("car")
+    image = aogdsl.sample(car, 1, objects=3)[0].image
+    (found, rows), (_, all_rows) = with_margin(0.0), with_margin(1e6)
+    assert 0 < rows < 0.75 * all_rows
+    assert found
+    assert all(each.evidence.prior > -100 and each.parts["windshield"].state != "predicted" for each in found[:2])
 
 
 def test_tune_needs_only_boxes_keeps_the_parameters_and_explains_itself(aog, robot, robot_file, tmp_path):

@@ -11,6 +11,8 @@ from aogruntime.plan.inference import InferenceStep, Ref
 from aogruntime.plan.schedule import FEWEST_OBJECTS, MADE_UP_SLACK, Check, Measured, ProbeChoice
 from aogruntime.plan.terms import Process
 
+Column = list[float | None]
+
 _LEAST_GAIN = 0.08  # A pruning step must drop this share of the false proposals that reach it.
 _CAUTION = 3.0  # Floors lie this many standard errors below what the objects reached, since others will differ.
 _LEAST_MARGIN = 0.25
@@ -22,56 +24,107 @@ def order_and_prune(
     pursuit = next(step for step in steps if isinstance(step, ops.Pursue) and step.node == measured.node)
     served, checks = ops.probes_for(steps, pursuit), {Ref(check.step): check for check in measured.checks}
     processes, rounds = {p.out: process for process, p in served}, _in_order(steps, [p for _, p in served], checks)
+    cases = _cases_above(steps, {name for name, process in processes.items() if process == "alpha"})
     pruner = _Pruner(pursuit, ops.proposals_for(steps, measured.node).out, measured, budget)
     choices = [ProbeChoice(pruner.last, 0, round(_separation(*measured.scores), 1), round(measured.rows, 1), 0, None)]
     for together in rounds:
-        choices[-1] = attrs.evolve(choices[-1], floor=pruner.prune())
+        if step := pruner.prune():
+            choices[-1] = attrs.evolve(choices[-1], floor=step.floor, margin=step.margin)
         for probe in together:
-            check = checks[probe.out]
+            check = pruner.in_the_running(checks[probe.out], cases.get(probe.out))
             rows = measured.rows * pruner.background.share_checked(check.on_background)
             figures = check.work / 1e3, _separation(check.on_objects, check.on_background), rows
             work, separation, rows = (round(each, 1) for each in figures)
             choices.append(ProbeChoice(probe.out, work, separation, rows, check.useless_below, None))
             pruner.add(probe, processes[probe.out], check)
+    contest = tuple(step.out for step in pruner.steps if isinstance(step, ops.Prune) and step.margin is not None)
+    steps = tuple(attrs.evolve(s, after=contest) if isinstance(s, ops.Place) and s.out in cases else s for s in steps)
     return _rewritten(steps, [*pruner.steps, attrs.evolve(pursuit, after=pruner.after)]), choices
+
+
+def _cases_above(steps: tuple[InferenceStep, ...], own: set[Ref]) -> dict[Ref, Ref]:
+    """For the places and probes of parts: the own probe of the case that they are part of."""
+    above: dict[Ref, Ref] = {}
+    for step in steps:
+        downward = isinstance(step, ops.Match | ops.Probe) or (isinstance(step, ops.Place) and not step.upward)
+        if downward and ((at := ops.inputs(step)[0]) in own or at in above):
+            above[step.out] = above.get(at, at)
+    return above
 
 
 class _Pruner:
     """Lays out probes, with a `Prune` between them wherever one pays."""
 
     def __init__(self, pursuit: ops.Pursue, proposals: Ref, measured: Measured, budget: float) -> None:
-        self.pursuit, self.last, self.after = pursuit, proposals, tuple[Ref, ...]()
+        self.pursuit, self.last, self.after, self._taken = pursuit, proposals, tuple[Ref, ...](), measured.taken
         self.objects, self.background = map(_Sums, measured.scores, measured.priors)
         self.steps, self._uncounted, self._tries = list[InferenceStep](), list[ops.Source](), 0
         hidden = {row for row in self.objects.alive if measured.hidden >> row & 1}
         self._budgets = (set(self.objects.alive) - hidden, budget), (hidden, MADE_UP_SLACK * budget)
+        self._own: dict[Ref, Check] = {}
+        self._best: list[Column] = []
+        self._margin: float | None = None
 
     def add(self, probe: ops.Probe, process: Process, check: Check) -> None:
         if not any(isinstance(step, ops.Probe) for step in self.steps):
             self.objects.restart()
             self.background.restart()
         self.steps.append(attrs.evolve(probe, least_width=check.useless_below, after=self.after))
-        if not check.useless_below:  # Otherwise it will not add what was measured.
-            self._uncounted.append(ops.Source(process, probe.out))
+        if check.useless_below:  # It will not add what was measured.
+            return
+        self._uncounted.append(ops.Source(process, probe.out))
+        if process == "alpha":
+            self._own[probe.out] = check
+        else:
             self.objects.add(check.on_objects)
             self.background.add(check.on_background)
 
-    def prune(self) -> float | None:
-        """Add a step if it pays, and give its floor. The first save most, so each may spend half of what is left."""
+    def in_the_running(self, check: Check, case: Ref | None) -> Check:
+        """A part's check, without the rows in which its case will be too far behind."""
+        if case is None or (margin := self._margin) is None:
+            return check
+        on_objects, on_background = (
+            [
+                None if own is not None and own < (top or 0) - margin else share
+                for share, own, top in zip(*columns, strict=True)
+            ]
+            for columns in zip(_columns(check), _columns(self._own[case]), self._best, strict=True)
+        )
+        return attrs.evolve(check, on_objects=on_objects, on_background=on_background)
+
+    def prune(self) -> ops.Prune | None:
+        """Add a step if it pays. The first save most, so each may spend half of the budget that is left."""
         self._tries += 1
+        if len(self.objects.sums) < FEWEST_OBJECTS:
+            return None
+        margin = self._count_cases() if self._own and not self._best else None
         floor = min(self.objects.floor(rows, share * (1 - 0.5**self._tries)) for rows, share in self._budgets)
         alive = self.background.reaching(floor)
         pays = len(alive) < (1 - _LEAST_GAIN) * len(self.background.alive) and (self._uncounted or not self.steps)
-        if not pays or len(self.objects.sums) < FEWEST_OBJECTS or floor == math.inf:
+        if floor == math.inf or not (pays or margin is not None):
             return None
         self.objects.alive, self.background.alive = self.objects.reaching(floor), alive
         node, probes = self.pursuit.node, tuple(self._uncounted)
         out = Ref(f"{node}.standing#{sum(isinstance(step, ops.Prune) for step in self.steps) + 1}")
-        self.steps.append(
-            ops.Prune(out=out, origin=self.pursuit.origin, node=node, before=self.last, probes=probes, floor=floor)
+        step = ops.Prune(
+            out=out, origin=self.pursuit.origin, node=node, before=self.last, probes=probes, floor=floor, margin=margin
         )
-        self.last, self.after, self._uncounted = out, (out,), []
-        return floor
+        self.steps.append(step)
+        self.last, self.after, self._uncounted, self._margin = out, (out,), [], self._margin or margin
+        return step
+
+    def _count_cases(self) -> float | None:
+        """Add each row's best case. Gives how far behind it the case that an object takes in the end may be."""
+        for side, sums in enumerate((self.objects, self.background)):
+            rows = zip(*(_columns(check)[side] for check in self._own.values()), strict=True)
+            self._best.append([max((share for share in row if share is not None), default=None) for row in rows])
+            sums.add(self._best[-1])
+        leads = _Sums([min(own - (top or own), 0) for own, top in zip(self._taken, self._best[0], strict=True)], [])
+        return -min(leads.floor(rows, share / 2) for rows, share in self._budgets) if len(self._own) > 1 else None
+
+
+def _columns(check: Check) -> tuple[Column, Column]:
+    return check.on_objects, check.on_background
 
 
 def _separation(on_objects: Sequence[float | None], on_background: Sequence[float | None]) -> float:
@@ -127,18 +180,18 @@ class _Sums:
     """The partial scores of some rows, as `Prune` will see them. A row that nothing has checked has None."""
 
     def __init__(self, proposed: list[float], priors: list[float]) -> None:
-        self.priors, self.alive = priors, list(range(len(priors)))
-        self.sums: list[float | None] = list(proposed)
+        self.priors, self.alive = priors, list(range(len(proposed)))
+        self.sums: Column = list(proposed)
 
     def restart(self) -> None:
         """Probes score afresh what was proposed."""
         self.sums = [None] * len(self.sums)
 
-    def add(self, shares: list[float | None]) -> None:
+    def add(self, shares: Column) -> None:
         rows = zip(self.priors, self.sums, shares, strict=True)
         self.sums = [old if new is None else new + (prior if old is None else old) for prior, old, new in rows]
 
-    def share_checked(self, shares: list[float | None]) -> float:
+    def share_checked(self, shares: Column) -> float:
         return sum(shares[row] is not None for row in self.alive) / max(len(shares), 1)
 
     def reaching(self, floor: float) -> list[int]:

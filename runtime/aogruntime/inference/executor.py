@@ -16,6 +16,7 @@ from aogruntime.inference.geometric import steps as geometric
 from aogruntime.inference.geometric.inspecting import Candidates
 from aogruntime.inference.geometric.joining import Limits
 from aogruntime.inference.geometric.measuring import Tracing
+from aogruntime.inference.probing import SharedPatches
 from aogruntime.inference.scanning import Scanner, scan
 from aogruntime.inference.sizes import scanned_levels
 from aogruntime.inference.tables import Parses, Proposals
@@ -96,7 +97,7 @@ class Executor:
         keep: bool = False,
     ) -> dict[Ref, Any]:
         """The values that no step reads, or with `keep` all. Those that are `given` are not computed."""
-        values, tracing = dict(given or {}), Tracing(picture)
+        values, tracing, shared = dict(given or {}), Tracing(picture), SharedPatches()
         if due := {name: scanner for name, scanner in self.scanners.items() if name not in values}:
             values.update(zip(due, scan(picture, list(due.values()), workers, profile), strict=True))
         for step in self._later:
@@ -106,7 +107,7 @@ class Executor:
             elif isinstance(step, ops.GeometricStep):
                 values[step.out] = geometric.run(step, values, tracing, self.parameters, Limits(), workers)
             else:
-                values[step.out] = self._run(step, values, picture, workers, supplied, profile)
+                values[step.out] = self._run(step, values, picture, workers, supplied, profile, shared)
             if profile:
                 made = values[step.out]
                 profile.add(
@@ -124,6 +125,7 @@ class Executor:
         workers: Workers,
         supplied: Supplied | None,
         profile: Profile | None,
+        shared: SharedPatches,
     ) -> object:
         parameters = self.parameters
         standing = next((values[name] for name in getattr(step, "after", ())), None)
@@ -142,21 +144,20 @@ class Executor:
             case ops.Predict():
                 return proposing.predict(values[step.table], parameters.placements[step.edge.key])
             case ops.Merge():
-                sources = sorted(step.sources, key=lambda source: PROCESSES.index(source.process))
-                tables = [_as_proposed(source, values[source.table]) for source in sources]
+                tables = [_as_proposed(source, values[source.table]) for source in step.sources]
                 return proposing.merge(picture, tables, parameters.aspects[step.node])
             case ops.Place():
-                return verifying.place(values[step.at], parameters.placements[step.edge.key], step.upward)
+                dropped = standing.behind.get(step.at) if standing else None
+                return verifying.place(values[step.at], parameters.placements[step.edge.key], step.upward, dropped)
             case ops.Match():
                 return verifying.match(values[step.at], values[step.table])
             case ops.Probe():
                 own = parameters.detectors[step.node] if step.detect else None
                 aspect = parameters.aspects[step.node]
-                return verifying.probe(step, values[step.at], picture, own, aspect, standing, workers, profile)
+                return verifying.probe(step, values[step.at], picture, own, aspect, standing, workers, profile, shared)
             case ops.Prune():
-                probes = [(source.process, values[source.table]) for source in step.probes]
-                weights = parameters.weights[step.node][ALL_PROCESSES]
-                return pruning.prune(values[step.before], probes, weights, step.floor)
+                probes = [values[source.table] for source in step.probes]
+                return pruning.prune(step, values[step.before], probes, parameters.weights[step.node][ALL_PROCESSES])
             case ops.Bind():
                 return verifying.bind(step, values[step.own], [values[slot.table] for slot in step.slots], parameters)
             case ops.Choose():

@@ -8,7 +8,7 @@ import numpy as np
 from attrs import frozen
 
 from aogruntime import poses
-from aogruntime.arrays import Floats, Ints, Mask
+from aogruntime.arrays import Bytes, Floats, Ints, Mask
 from aogruntime.features.patches import Patches
 from aogruntime.features.pyramid import mostly_inside
 from aogruntime.features.sampling import Picture, sampling_work
@@ -28,6 +28,7 @@ _MOST_PIXELS = 24
 _SCALE_STEP = 2**0.3
 _ANGLE_STEP = math.radians(25)
 _LONGEST_STRIP = 48
+_MOST_SHARED = 2000
 _AVERAGED = 5
 _FINE_SCALE, _FINE_ANGLE = 1.09, math.radians(9)
 
@@ -42,6 +43,20 @@ def scan_spread(detector: Detector, pixels: float = 1.2) -> Placement:
 def is_visible(picture: Picture, detector: Detector, at: Poses, overhang: float = VISIBLE_OVERHANG) -> Mask:
     width, height = detector.terminal.window
     return (at[:, poses.WIDTH] >= SMALLEST_VISIBLE * width) & mostly_inside(picture, at, height / width, overhang)
+
+
+class SharedPatches:
+    """The channels that were last cut from one picture. An Or-node's cases probe the very same places."""
+
+    def __init__(self) -> None:
+        self._patches: Patches | None = None
+        self._strips: dict[bytes, Bytes] = {}
+
+    def strips(self, patches: Patches) -> dict[bytes, Bytes]:
+        """By their frames."""
+        if patches != self._patches:
+            self._patches, self._strips = patches, {}
+        return self._strips
 
 
 @frozen(eq=False)
@@ -77,7 +92,13 @@ def _plan_search(detector: Detector, covariance: bytes) -> _Search:
 
 
 def probe(
-    picture: Picture, detector: Detector, at: Poses, spread: Placement, workers: Workers, roughly: bool = False
+    picture: Picture,
+    detector: Detector,
+    at: Poses,
+    spread: Placement,
+    workers: Workers,
+    roughly: bool = False,
+    shared: SharedPatches | None = None,
 ) -> tuple[Poses, Floats]:
     """The best pose near each of `at`, and its log ratio.
 
@@ -87,7 +108,7 @@ def probe(
     if detector.network:
         return looking.look(picture, detector.network, at, spread, workers, once=roughly)
     search = _plan_search(detector, spread.covariance.tobytes())
-    found, raw = _best(search, _scores(picture, detector, search, at, workers), detector, at)
+    found, raw = _best(search, _scores(picture, detector, search, at, workers, shared), detector, at)
     if detector.terminal.smooth and not roughly and len(rows := np.flatnonzero(detector.log_ratio(raw) > 0)):
         found[rows] = _polish(picture, detector, at[rows], found[rows], spread, workers)
     return found, detector.log_ratio(raw)
@@ -130,12 +151,24 @@ def _plan_polish(detector: Detector) -> _Search:
     return attrs.evolve(near, views=views, moves=moves, penalty=penalty)
 
 
-def _scores(picture: Picture, detector: Detector, search: _Search, at: Poses, workers: Workers) -> Floats:
+def _scores(
+    picture: Picture,
+    detector: Detector,
+    search: _Search,
+    at: Poses,
+    workers: Workers,
+    shared: SharedPatches | None = None,
+) -> Floats:
     """(places, views * windows)"""
     bonus = search.penalty[len(search.views) // 2] / detector.slope
 
+    kept = shared.strips(search.patches) if shared else {}
+
     def run(frames: Poses) -> Floats:
-        channels = search.patches.features(search.patches.cut(picture, frames))
+        if (channels := kept.get(frames.tobytes())) is None:
+            channels = search.patches.features(search.patches.cut(picture, frames))
+            if shared and len(at) <= _MOST_SHARED:
+                kept[frames.tobytes()] = channels
         starts = np.arange(len(frames))[:, None] * search.patches.pitch + search.cells @ (channels.shape[2], 1)
         return detector.terminal.probe(channels, starts, bonus)
 

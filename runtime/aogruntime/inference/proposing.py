@@ -32,11 +32,11 @@ def suppress(picture: Picture, table: Proposals, aspect: float) -> Proposals:
 
 
 def merge(picture: Picture, tables: list[Proposals], aspect: float) -> Proposals:
-    """Where proposals agree, the pose comes from the earliest table."""
+    """Where proposals agree, the pose comes from the earliest process, and among its cases from the best."""
     table = Proposals.join(tables)
     table = table[mostly_inside(picture, table.poses, aspect, overhang=0.5)]
     rows = np.arange(len(table.poses))
-    leader = leaders(table.poses, aspect, rows, _SAME_PROPOSAL, _SAME_ANGLE)
+    leader = leaders(table.poses, aspect, np.lexsort((-table.scores, table.found_by)), _SAME_PROPOSAL, _SAME_ANGLE)
     np.bitwise_or.at(table.found_by, leader, table.found_by.copy())
     np.maximum.at(table.scores, leader, table.scores.copy())
     return table[leader == rows]

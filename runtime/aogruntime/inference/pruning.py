@@ -8,6 +8,7 @@ from aogruntime import poses
 from aogruntime.arrays import Floats, Mask
 from aogruntime.inference.tables import MISSING, Parses, Proposals
 from aogruntime.parameters import ALPHA, GAMMA, PARTS, Weights, interpolation
+from aogruntime.plan.inference import Prune, Ref
 from aogruntime.plan.terms import Process
 
 _TERMS: dict[Process, int] = {"alpha": ALPHA, "beta": PARTS, "gamma": GAMMA}
@@ -15,7 +16,7 @@ _TERMS: dict[Process, int] = {"alpha": ALPHA, "beta": PARTS, "gamma": GAMMA}
 
 @frozen(eq=False)
 class Standing:
-    """A rough score: each probe counts as the process that it serves does, but relations and Or-cases are ignored."""
+    """A rough score: each probe counts as the process that it serves does, but relations are ignored."""
 
     weights: Floats
     neutral: Floats
@@ -25,6 +26,8 @@ class Standing:
     checked: Mask
     """A row that nothing could check so far stays."""
     alive: Mask
+    behind: dict[Ref, Mask] = attrs.Factory(dict)
+    """By a case's own probe: the rows in which it is out of the running."""
 
     @staticmethod
     def of(widths: Floats, weights: Weights) -> "Standing":
@@ -39,18 +42,26 @@ class Standing:
         return self.weights[:, term] * np.maximum(ratios - self.neutral[:, term], self.doubt) * known
 
 
-def prune(
-    before: Standing | Proposals, probes: list[tuple[Process, Parses]], weights: Weights, floor: float
-) -> Standing:
+def prune(step: Prune, before: Standing | Proposals, probes: list[Parses], weights: Weights) -> Standing:
     if isinstance(before, Proposals):
         scores, before = before.scores, Standing.of(before.poses[:, poses.WIDTH], weights)
         if not probes:
-            return attrs.evolve(before, alive=scores >= floor)
-    sums, checked = before.sums, before.checked
-    for process, table in probes:
-        sums = sums + before.share(process, table.terms[:, ALPHA], table.known[:, ALPHA])
-        checked = checked | (table.known[:, ALPHA] > 0)
-    return attrs.evolve(before, sums=sums, checked=checked, alive=before.alive & ((sums >= floor) | ~checked))
+            return attrs.evolve(before, alive=scores >= step.floor)
+    sums, checked, cases = before.sums, before.checked, {}
+    for source, table in zip(step.probes, probes, strict=True):
+        share, known = (
+            before.share(source.process, table.terms[:, ALPHA], table.known[:, ALPHA]),
+            table.known[:, ALPHA] > 0,
+        )
+        checked = checked | known
+        if source.process == "alpha":
+            cases[source.table] = np.where(known, share, np.nan)
+        else:
+            sums = sums + share
+    best = np.nan_to_num(np.fmax.reduce(list(cases.values()))) if cases else 0
+    behind = {} if step.margin is None else {name: share < best - step.margin for name, share in cases.items()}
+    alive = before.alive & ((sums + best >= step.floor) | ~checked)
+    return attrs.evolve(before, sums=sums + best, checked=checked, alive=alive, behind=behind)
 
 
 def survivors(table: Parses, standing: Standing | None) -> Parses:

@@ -52,6 +52,8 @@ class Places:
     spread: Placement
     upward: bool = False
     """It is expected by one of its parts."""
+    dropped: Mask | None = None
+    """The rows in which the node is part of a case that is out of the running."""
     matched: Poses | None = None
     """If the node may not be searched for: its proposal at each place, or NaN."""
 
@@ -125,6 +127,8 @@ class Parses:
     """Some of it is outside the picture, so not seeing it does not show that it is absent."""
     slack: Floats | None = None
     """The covariance of the pose, if nothing has located the node more closely than its parent does."""
+    dropped: Mask | None = None
+    """As in its `Places`."""
     binding: Binding | None = None
     cases: Choice | None = None
     contexts: Choice | None = None

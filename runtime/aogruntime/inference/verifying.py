@@ -4,7 +4,7 @@ import attrs
 import numpy as np
 
 from aogruntime import poses
-from aogruntime.arrays import Array
+from aogruntime.arrays import Array, Mask
 from aogruntime.features.pyramid import mostly_inside
 from aogruntime.features.sampling import Picture
 from aogruntime.inference import probing, proposing
@@ -16,14 +16,17 @@ from aogruntime.plan.inference import Bind, Choose, Probe, Surround
 from aogruntime.profiling import Profile
 from aogruntime.workers import Workers
 
+_NEVER = -1e6  # The log prior of a case whose parts were skipped.
 _MIRROR = poses.make(0, 0, hand=-1)
 
 
-def place(table: Parses, placement: Placement, upward: bool) -> Places:
+def place(table: Parses, placement: Placement, upward: bool, dropped: Mask | None) -> Places:
     placement = placement.inverse if upward else placement
     if table.slack is not None:
         placement = Placement(placement.mean, placement.covariance + seen_from(placement.mean, table.slack))
-    return Places(poses.compose(table.poses, placement.mean), placement, upward)
+    return Places(
+        poses.compose(table.poses, placement.mean), placement, upward, table.dropped if dropped is None else dropped
+    )
 
 
 def match(places: Places, candidates: Proposals) -> Places:
@@ -39,7 +42,8 @@ def probe(
     aspect: float,
     standing: Standing | None,
     workers: Workers,
-    profile: Profile | None = None,
+    profile: Profile | None,
+    shared: probing.SharedPatches,
 ) -> Parses:
     if isinstance(at, Proposals):
         start, spread, found_by = at.poses, None, at.found_by
@@ -54,15 +58,19 @@ def probe(
         spread = spread and Placement(_MIRROR, seen_from(_MIRROR, spread.covariance))
 
     found, terms, known = start.copy(), np.zeros((len(start), 4)), np.zeros((len(start), 4))
+    dropped = at.dropped if isinstance(at, Places) else None
     if detector:
         # It must judge half an object if it can, or chance parts along the border would pass.
         overhang = 0.5 if isinstance(at, Proposals) and detector.bears_hiding else probing.VISIBLE_OVERHANG
         visible = probing.is_visible(picture, detector, start, overhang) & (start[:, poses.WIDTH] >= step.least_width)
-        known[:, ALPHA] = visible = visible & standing.alive if standing else visible
+        visible &= (standing.alive if standing else True) & (True if dropped is None else ~dropped)
+        known[:, ALPHA] = visible
         rows, reach = np.flatnonzero(visible & ~unmatched), spread or probing.scan_spread(detector)
         if len(rows):
             roughly = isinstance(at, Places) and at.upward  # Context is weighed, and seldom measured.
-            found[rows], terms[rows, ALPHA] = probing.probe(picture, detector, start[rows], reach, workers, roughly)
+            found[rows], terms[rows, ALPHA] = probing.probe(
+                picture, detector, start[rows], reach, workers, roughly, shared if step.reported else None
+            )
         if profile:
             profile.add(step.out, rows=len(rows), work=len(rows) * probing.work(detector, reach))
         terms[visible & unmatched, ALPHA] = MISSING
@@ -70,7 +78,7 @@ def probe(
     clipped = ~mostly_inside(picture, start, aspect, overhang=0.1)
     slack = spread.covariance if spread and not detector else None
     aspects, prior, bound = np.full(len(start), aspect), np.zeros(len(start)), np.ones(len(start), bool)
-    return Parses(step.node, found, aspects, fit, terms, known, prior, bound, found_by, clipped, slack)
+    return Parses(step.node, found, aspects, fit, terms, known, prior, bound, found_by, clipped, slack, dropped)
 
 
 def bind(step: Bind, own: Parses, parts: list[Parses], parameters: Parameters) -> Parses:
@@ -84,6 +92,8 @@ def bind(step: Bind, own: Parses, parts: list[Parses], parameters: Parameters) -
     clipped = np.stack([part.clipped for part in parts], axis=1)
     hidden = clipped if whole and whole.terminal.smooth else None
     binding = Binding(tuple(edges), tuple(parts), gains, known, seen, pairs, relations, step.min_parts, hidden)
+    if parts[0].dropped is not None and own.dropped is None:
+        own = attrs.evolve(own, prior=own.prior + _NEVER * parts[0].dropped)
     if step.min_parts is None:
         return attrs.evolve(own, binding=binding)
     terms, counts = own.terms.copy(), own.known.copy()

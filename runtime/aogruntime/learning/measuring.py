@@ -13,7 +13,7 @@ from aogruntime.inference.probing import SMALLEST_VISIBLE
 from aogruntime.inference.pruning import Standing
 from aogruntime.inference.tables import Proposals
 from aogruntime.learning.trials import Trial, levels_of
-from aogruntime.parameters import ALL_PROCESSES, Parameters, as_errors
+from aogruntime.parameters import ALL_PROCESSES, ALPHA, Parameters, as_errors
 from aogruntime.plan import inference as ops
 from aogruntime.plan.inference import InferenceStep, Ref
 from aogruntime.plan.schedule import Check, Enough, Measured, Measurements, Need, Sighted
@@ -56,7 +56,17 @@ def measure(steps: tuple[InferenceStep, ...], parameters: Parameters, trials: li
         widths, hidden = gauge.at[:, poses.WIDTH].tolist(), _bits(np.flatnonzero(gauge.hidden))
         scores, priors = gauge.split(gauge.scores), gauge.split(gauge.standing.sums)
         finds.append(
-            Measured(pursuit.node, widths, hidden, proposed, rows[gauge.merge.out] / area, scores, priors, checks)
+            Measured(
+                pursuit.node,
+                widths,
+                hidden,
+                proposed,
+                rows[gauge.merge.out] / area,
+                scores,
+                priors,
+                gauge.taken,
+                checks,
+            )
         )
     ladders = {node: each.ladder for node, each in parameters.detectors.items()}
     return Measurements(tuple(finds), by_level, ladders)
@@ -83,6 +93,10 @@ class _Gauge:
         self.at = poses.stack([image.table.poses for image in images])[self.objects]
         proposed = Proposals.join([trial.proposals[self.merge.out] for trial in trials])
         self.scores, self.standing = proposed.scores, Standing.of(proposed.poses[:, poses.WIDTH], weights)
+        terms, known = (
+            np.concatenate([getattr(each.table, name)[:, ALPHA] for each in images]) for name in ("terms", "known")
+        )
+        self.taken: list[float] = self.standing.share("alpha", terms, known)[self.objects].tolist()
         self.led_by_parts = proposed.found_by[self.objects] & 0b11 == 0b10
         self.hidden = np.array([trial.scene.alter is not None for trial in trials])[self.image_of]
         false = np.concatenate([image.background for image in images])

@@ -143,7 +143,9 @@ class Trials:
         masked, room, area = [], _MASKED_OBJECTS, _MASKED_MEGAPIXELS if len(self.folds) > 1 else np.inf
         if not any(isinstance(step, Bind) for step in self.steps):
             return []
-        for number, scene in reversed(list(enumerate(scenes * (_MASKS if len(self.folds) > 1 else 1)))):
+        if len(self.folds) > 1:  # Shuffled, or one set of large pictures would use up the area.
+            scenes = [scenes[k] for k in np.random.default_rng(self.seed).permutation(len(scenes))] * _MASKS
+        for number, scene in reversed(list(enumerate(scenes))):
             large = {
                 n: [e for e in scene.examples.get(n, ()) if not e.occluded and e.pose[WIDTH] > _LARGE] for n in nodes
             }

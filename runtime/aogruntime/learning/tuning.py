@@ -15,10 +15,10 @@ from aogruntime.learning.measuring import LEAST_SCORE, measure
 from aogruntime.learning.scenes import Scenes, gather_scenes, supply
 from aogruntime.learning.trials import Trial, Trials
 from aogruntime.model import Model
-from aogruntime.parameters import ALL_PROCESSES
+from aogruntime.parameters import ALL_PROCESSES, Parameters
 from aogruntime.plan import Plan
 from aogruntime.plan.inference import finds
-from aogruntime.plan.schedule import FEWEST_OBJECTS, Measurements
+from aogruntime.plan.schedule import FEWEST_OBJECTS, MADE_UP_SLACK, Measurements
 from aogruntime.plan.training import Isolate
 from aogruntime.terminals import FOLDS, Advance
 from aogruntime.workers import Workers
@@ -26,7 +26,7 @@ from aogruntime.workers import Workers
 Scheduler = Callable[[Plan, Measurements, float | None, float], Plan]
 """The compiler's pass. It is given the budgets for scans, or None if it may skip none, and for probes."""
 
-_SHARES = (1.0, 0.5), (1.0, 0.1), (0.4, 0.1), (0.0, 0.0), (None, 0.0)
+_SHARES = (1.0, 0.5), (0.4, 0.1), (0.0, 0.0), (None, 0.5), (None, 0.0)
 """Of the budget, for scans and for probes, from bold to safe. The compiler can only estimate what they lose."""
 _MOST_MEGAPIXELS = 150
 
@@ -36,33 +36,33 @@ def tune(
 ) -> tuple[Plan, list[dict[str, HeldBack]]]:
     """The scheduled plan, and what it finds in each trial's image. Few objects leave it unscheduled."""
     measured, before = measure(trials.steps, trials.parameters, tried), [trial.found for trial in tried]
-
-    def reported(found: list[dict[str, HeldBack]]) -> float:
-        """An object counts in full only from 1 above the line, so that none is lost just by slipping across."""
-        scores = [
-            score
-            for images in found
-            for node, image in images.items()
-            if not image.scene.alter
-            for _, score in image.objects(trials.parameters.weights[node][ALL_PROCESSES], -np.inf).values()
-        ]
-        return float(np.clip(np.array(scores) - LEAST_SCORE, 0, 1).sum())
-
-    if (objects := reported(before)) < FEWEST_OBJECTS:
+    (labelled, found), (masked, found_masked) = (_recall(before, trials.parameters, hidden) for hidden in (False, True))
+    if found < FEWEST_OBJECTS:
         return plan, before
-    real = (image for images in before for image in images.values() if not image.scene.alter)
-    labelled, refused = sum(len(image.scene.examples.get(image.table.node, ())) for image in real), None
+    refused = None
     for scans, probes in _SHARES:
         scheduled = scheduler(plan, measured, None if scans is None else scans * budget, probes * budget)
         if scheduled.inference == refused:
             continue
-        refused = scheduled.inference
-        after = trials.replay(scheduled, tried, workers)
-        if (lost := round(max(objects - reported(after), 0))) <= budget * labelled:
+        refused, after = scheduled.inference, trials.replay(scheduled, tried, workers)
+        lost = round(max(found - _recall(after, trials.parameters, hidden=False)[1], 0))
+        lost_masked = round(found_masked - _recall(after, trials.parameters, hidden=True)[1])
+        if lost <= budget * labelled and lost_masked <= MADE_UP_SLACK * budget * masked:
             assert scheduled.schedule
             schedule = attrs.evolve(scheduled.schedule, budget=budget, objects=labelled, lost=lost)
             return attrs.evolve(scheduled, schedule=schedule), after
     return plan, before
+
+
+def _recall(parsed: list[dict[str, HeldBack]], parameters: Parameters, hidden: bool) -> tuple[int, float]:
+    """How many objects are labelled, and how many found: in the real images, or in the copies where they are `hidden`.
+
+    An object counts in full only from 1 above the line, so that none is lost just by slipping across.
+    """
+    images = [(node, image) for each in parsed for node, image in each.items() if bool(image.scene.alter) == hidden]
+    found = (image.objects(parameters.weights[node][ALL_PROCESSES], LEAST_SCORE) for node, image in images)
+    counts = (min(score - LEAST_SCORE, 1) for objects in found for _, score in objects.values())
+    return sum(len(image.scene.examples.get(node, ())) for node, image in images), sum(counts)
 
 
 def retune(

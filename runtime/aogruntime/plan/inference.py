@@ -134,6 +134,8 @@ class Place(Operator):
     edge: Edge
     at: Ref
     upward: bool = False
+    after: tuple[Ref, ...] = ()
+    """The `Prune` that says for which rows this case is still in the running."""
 
 
 @frozen(kw_only=True)
@@ -175,6 +177,8 @@ class Prune(Operator):
     """The proposals, or the last `Prune`."""
     probes: tuple[Source, ...]
     floor: float
+    margin: float | None = None
+    """Of an Or-node's cases only the best counts. One that is further than this behind has its parts skipped."""
 
     @property
     def exact(self) -> bool:
@@ -366,7 +370,7 @@ def unscheduled(steps: tuple[InferenceStep, ...]) -> tuple[InferenceStep, ...]:
                 return attrs.evolve(step, first_level=0)
             case Probe():
                 return attrs.evolve(step, least_width=0.0, after=())
-            case Pursue():
+            case Place() | Pursue():
                 return attrs.evolve(step, after=())
         return step
 

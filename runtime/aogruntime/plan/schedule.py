@@ -74,6 +74,8 @@ class Measured:
     """Those with which the objects were proposed, and some false proposals."""
     priors: tuple[list[float], list[float]]
     """The partial scores of the same, before any probe."""
+    taken: list[float]
+    """What its own alpha adds to each object, in the case that it took."""
     checks: tuple[Check, ...]
 
 
@@ -108,6 +110,7 @@ class ProbeChoice:
     """How many it checks for each megapixel."""
     least_width: float
     floor: float | None
+    margin: float | None = None
 
 
 @frozen
@@ -148,6 +151,7 @@ class Schedule:
         for each in self.probes:
             notes = [f"skipped below {each.least_width:.0f} px"] if each.least_width else []
             notes += [] if each.floor is None else [f"then drop rows below {each.floor:+.1f}"]
+            notes += [] if each.margin is None else [f"and cases {each.margin:.1f} behind the best"]
             figures = f"{each.work:7.0f}{each.rows:9.0f}{each.separation:12.1f}"
             yield f"  {each.step:{max(width, 17)}}{figures}  {'; '.join(notes)}".rstrip()
 

@@ -85,6 +85,7 @@ class RigidFlow:
                 return _Value("candidates", rows=step.out, scaling=merged.scaling) if step.reported else merged
             case ops.Place():
                 at = self._read(step.at, *_PARSES)
+                self._check_after(step.after, at)
                 return self._placed(_Value("places", rows=at.rows, scaling=at.scaling), step.edge)
             case ops.Match():
                 self._read(step.table, "proposals")
@@ -98,6 +99,7 @@ class RigidFlow:
             case ops.Prune():
                 if ALL_PROCESSES not in self.parameters.weights[step.node]:
                     raise KeyError(ALL_PROCESSES)
+                demand((step.margin or 0) >= 0, "the margin is negative")
                 probes = [self._read(source.table, "probes") for source in step.probes]
                 before = self._read(step.before, "candidates", "standing")
                 return _Value("standing", rows=self._holding(before, probes).rows)
