@@ -61,7 +61,7 @@ def by_examples(folder: Path, size: int, unit: str, nodes: int, examples: int) -
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--nodes", type=int, nargs="*", default=[5, 500])
-    parser.add_argument("--trained-nodes", type=int, nargs="*", default=[5, 50], help="these are also trained")
+    parser.add_argument("--trained-nodes", type=int, nargs="*", default=[5, 25], help="these are also trained")
     parser.add_argument("--examples", type=int, nargs="*", default=[10, 5000])
     given = parser.parse_args()
     print("| Command | Size | Command line, s | API, s | Growth |\n|---|---|---|---|---|")

@@ -18,7 +18,9 @@ def schedule_charts(schedule: Schedule) -> list[Piece]:
     if scans := schedule.scans:
         ticks = "".join(text(_place(k) - 4, 8, str(2**k), 10, FAINT) for k in range(*_OCTAVES))
         rows = [("width, px", ticks, "ms/MP"), *((each.node, _sizes(each), _saving(each)) for each in scans)]
-        charts.append(card("Scans", _chart(rows), ["Coloured: scanned. Gray: only probed. Blank: too small to check."]))
+        charts.append(
+            card("Scans", _chart(rows), ["Coloured: scanned. Gray: only probed.", "Blank: too small to check."])
+        )
     if probes := schedule.probes:
         most = max(1.0, *(each.rows for each in probes))
         rows = [(each.step, _bar(0, _BAR * each.rows / most, BETA), _checking(each)) for each in probes]

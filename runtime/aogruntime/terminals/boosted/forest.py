@@ -52,8 +52,8 @@ class Forest:
     def scan(self, channels: Bytes, threshold: float, early_rejection: bool, sparse: bool = False) -> Found:
         floors = self.floors if early_rejection else np.full_like(self.floors, NEVER)
         crest = min(_CREST, len(self.forks)) if early_rejection else len(self.forks)
-        trees, stride = (self.forks, self.leaves, floors, crest), 1 + sparse
-        starts, scores, visits = _scan(channels, *self.window, stride, *trees, float(threshold))
+        (width, height), stride, least = self.window, 1 + sparse, float(threshold)
+        starts, scores, visits = _scan(channels, width, height, stride, self.forks, self.leaves, floors, crest, least)
         return Found(starts, scores, _FRONT_WORK * channels[0].size / stride + _TREE_WORK * visits)
 
     def probe_work(self, windows: int) -> float:
