@@ -32,7 +32,8 @@ def model_drawing(plan: Plan, parameters: Parameters, record: Record) -> Drawing
     sections = [
         (
             "α: templates",
-            "A gray picture is one that the detector, or a network's trees, score highly. Bars are the edges that it weighs most.",
+            "A gray picture is one that the detector, or a network's trees, score highly. "
+            "Bars are the edges that it weighs most.",
             list(_templates(graph, parameters, record)),
         ),
         (
