@@ -7,6 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 import aogdsl
 import toys
+from aogruntime.inference import looking
 from aogruntime.learning.variation import hide_pieces
 from aogruntime.terminals.network import layers
 from aogruntime.terminals.network.network import Network, view_of
@@ -88,3 +89,8 @@ def test_a_network_finds_the_tilt_from_one_scanned_angle(robot_labels):
         (head,) = model.parse(toys.Canvas(100).robot(120, 90, 60, angle).pixels())
         assert head.angle == pytest.approx(angle, abs=9)
         assert head.box == pytest.approx((90, 60, 60, 60), abs=7)
+
+
+def test_a_part_that_may_point_anywhere_is_looked_for_all_round():
+    starts = looking._starts(np.array([1e-4, 1e-4, 1e-4, (2 * np.pi) ** 2 / 12]).tobytes())
+    assert np.degrees(starts[:, 3]) == pytest.approx(np.arange(-180, 181, 30))

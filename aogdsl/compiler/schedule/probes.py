@@ -33,7 +33,7 @@ def order_and_prune(
         for probe in together:
             check = pruner.in_the_running(checks[probe.out], cases.get(probe.out))
             rows = measured.rows * pruner.background.share_checked(check.on_background)
-            figures = check.work / 1e3, _separation(check.on_objects, check.on_background), rows
+            figures = check.work / 1e3, _separation(*_columns(check)), rows
             work, separation, rows = (round(each, 1) for each in figures)
             choices.append(ProbeChoice(probe.out, work, separation, rows, check.useless_below, None))
             pruner.add(probe, processes[probe.out], check)
@@ -138,10 +138,9 @@ def _in_order(
     """The object's own probes together. Then, of those whose places are known, the one that tells most for its work."""
 
     def merit(check: Check) -> float:
+        """Its work counts only by the root, since a look that ends a row saves all the later ones."""
         looks = sum(ratio is not None for ratio in check.on_objects)
-        return (
-            looks * _separation(check.on_objects, check.on_background) / math.sqrt(check.work + 1)
-        )  # A look that ends a row saves all later ones.
+        return looks * _separation(*_columns(check)) / math.sqrt(check.work + 1)
 
     probes, earlier = {probe.out: probe for probe in served}, dict[Ref, set[Ref]]()
     for step in steps:

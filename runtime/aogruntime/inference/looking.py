@@ -14,6 +14,7 @@ from aogruntime.terminals.network.network import Network
 from aogruntime.workers import Workers
 
 _GRASP = np.array([0.3, 0.3, 0.45, math.radians(30)])  # Starts lie so far apart in x, y, log width and angle.
+_REACH = np.array([1.6, 1.6, 1.6, 1.8])  # Standard deviations. An even spread of angles ends at 1.73.
 _MOST_STARTS = np.array([2, 2, 1, 6])  # On each side.
 _WORTH_ANOTHER_LOOK = -1.0
 _LONGEST_STRIP = 256
@@ -46,7 +47,7 @@ def looks_for(spread: Placement) -> int:
 
 @functools.lru_cache(maxsize=1024)
 def _starts(variances: bytes) -> Poses:
-    sides = np.minimum(1.6 * np.sqrt(np.frombuffer(variances)) // _GRASP, _MOST_STARTS)
+    sides = np.minimum(_REACH * np.sqrt(np.frombuffer(variances)) // _GRASP, _MOST_STARTS)
     x, y, scale, angle = np.meshgrid(*(np.arange(-n, n + 1) * step for n, step in zip(sides, _GRASP, strict=True)))
     return poses.make(x, y, np.exp(scale), angle).reshape(-1, 5)
 

@@ -49,10 +49,8 @@ def prune(step: Prune, before: Standing | Proposals, probes: list[Parses], weigh
             return attrs.evolve(before, alive=scores >= step.floor)
     sums, checked, cases = before.sums, before.checked, {}
     for source, table in zip(step.probes, probes, strict=True):
-        share, known = (
-            before.share(source.process, table.terms[:, ALPHA], table.known[:, ALPHA]),
-            table.known[:, ALPHA] > 0,
-        )
+        share = before.share(source.process, table.terms[:, ALPHA], table.known[:, ALPHA])
+        known = table.known[:, ALPHA] > 0
         checked = checked | known
         if source.process == "alpha":
             cases[source.table] = np.where(known, share, np.nan)

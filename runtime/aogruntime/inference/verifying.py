@@ -92,8 +92,8 @@ def bind(step: Bind, own: Parses, parts: list[Parses], parameters: Parameters) -
     clipped = np.stack([part.clipped for part in parts], axis=1)
     hidden = clipped if whole and whole.terminal.smooth else None
     binding = Binding(tuple(edges), tuple(parts), gains, known, seen, pairs, relations, step.min_parts, hidden)
-    if parts[0].dropped is not None and own.dropped is None:
-        own = attrs.evolve(own, prior=own.prior + _NEVER * parts[0].dropped)
+    if own.dropped is None and (skipped := [part.dropped for part in parts if part.dropped is not None]):
+        own = attrs.evolve(own, prior=own.prior + _NEVER * skipped[0])
     if step.min_parts is None:
         return attrs.evolve(own, binding=binding)
     terms, counts = own.terms.copy(), own.known.copy()
@@ -116,7 +116,16 @@ def choose(step: Choose, tables: list[Parses], probabilities: dict[str, float]) 
     at[:, poses.HAND] *= np.where([case.branch.mirrored for case in step.cases], -1, 1)[taken]
     columns = {name: chosen(name) for name in ("aspects", "fit", "terms", "known", "bound", "found_by")}
     cases = Choice(names, tuple(tables), taken)
-    return Parses(step.node, at, prior=priors[taken, rows], clipped=tables[0].clipped, cases=cases, **columns)  # type: ignore[arg-type]
+    return attrs.evolve(
+        tables[0],
+        node=step.node,
+        poses=at,
+        prior=priors[taken, rows],
+        slack=None,
+        binding=None,
+        cases=cases,
+        **columns,  # type: ignore[arg-type]
+    )
 
 
 def surround(step: Surround, own: Parses, parents: list[Parses], parameters: Parameters) -> Parses:
