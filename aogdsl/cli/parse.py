@@ -95,7 +95,8 @@ def parse(
     sources = [*(shipped.locate(name, ".aogm") for name in names), *files.values()]
     for path in (output, journaled and partial_path(journaled)):
         refuse_to_overwrite(path, itertools.chain(sources, inputs, given.labels_files, given.paths))
-    run = fingerprint(sources, [threshold, sorted(processes), min_size, list(files)])
+    # Only JSON lines carry it, and it takes reading every source again.
+    run = fingerprint(sources, [threshold, sorted(processes), min_size, list(files)]) if format is Format.jsonl else ""
     writer = formats.writer(format, models, given.category_ids, run)
     with (
         Workers(threads) if cluster is None else Cluster(cluster, say) as workers,

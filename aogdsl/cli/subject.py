@@ -18,10 +18,14 @@ SubjectArgument = Annotated[
 GrammarOption = Annotated[bool, typer.Option("--grammar", help="Take a shipped name for its grammar, not its model.")]
 
 
+def looks_like_model(path: Path) -> bool:
+    return path.suffix.lower() == ".aogm" or (path.is_file() and zipfile.is_zipfile(path))
+
+
 def open_subject(name: str, as_grammar: bool) -> "tuple[Grammar | Model, list[Path]]":
     """The grammar or the model, and the files that it was read from, its own first."""
     path = shipped.locate(name, ".aogm" if not as_grammar and name in shipped.by_name(".aogm") else ".aog")
-    if path.suffix.lower() == ".aogm" or (path.is_file() and zipfile.is_zipfile(path)):
+    if looks_like_model(path):
         from aogdsl.models import load_model
 
         return load_model(path), [path]

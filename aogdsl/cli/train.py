@@ -13,6 +13,7 @@ from aogdsl.cli.common import (
     named_files,
     say,
 )
+from aogdsl.cli.subject import looks_like_model
 from aogruntime.errors import AogError
 
 ModelOption = Annotated[Path, typer.Option("--output", "-o", help="The model file to write.")]
@@ -27,13 +28,7 @@ BackgroundOption = Annotated[Path | None, typer.Option(help="A folder of picture
 
 def replace_only_a_model(output: Path) -> None:
     """Any other file may be one of the labels or pictures."""
-    import zipfile
-
-    if (
-        output.is_file()
-        and output.stat().st_size
-        and not (output.suffix.lower() == ".aogm" or zipfile.is_zipfile(output))
-    ):
+    if output.is_file() and output.stat().st_size and not looks_like_model(output):
         raise AogError(f"{output} is not a model, and would be overwritten; choose another output")
 
 

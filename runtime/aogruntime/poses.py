@@ -24,6 +24,10 @@ def make(x: ArrayLike, y: ArrayLike, width: ArrayLike = 1.0, angle: ArrayLike = 
     return poses
 
 
+MIRROR = make(0, 0, hand=-1)
+"""Inside a frame: the same place, mirrored."""
+
+
 def stack(groups: list[Poses]) -> Poses:
     """All the poses of `groups`, of which there may be none, as one table."""
     return np.concatenate([np.empty((0, 5)), *(group.reshape(-1, 5) for group in groups)])

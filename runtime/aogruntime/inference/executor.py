@@ -176,5 +176,5 @@ class Executor:
 
 
 def _as_proposed(source: ops.Source, table: Proposals) -> Proposals:
-    at = poses.compose(table.poses, poses.make(0, 0, hand=-1)) if source.mirrored else table.poses
+    at = poses.compose(table.poses, poses.MIRROR) if source.mirrored else table.poses
     return Proposals.of(at, table.scores, 1 << PROCESSES.index(source.process))

@@ -6,6 +6,7 @@ from attrs import frozen
 
 from aogruntime import poses
 from aogruntime.arrays import Floats, Mask
+from aogruntime.inference.pursuit import centred
 from aogruntime.inference.tables import MISSING, Parses, Proposals
 from aogruntime.parameters import ALPHA, GAMMA, PARTS, Weights, interpolation
 from aogruntime.plan.inference import Prune, Ref
@@ -39,7 +40,7 @@ class Standing:
     def share(self, process: Process, ratios: Floats, known: Floats) -> Floats:
         """What one probe adds to each row."""
         term, ratios = _TERMS[process], np.maximum(ratios, MISSING) if process == "beta" else ratios
-        return self.weights[:, term] * np.maximum(ratios - self.neutral[:, term], self.doubt) * known
+        return self.weights[:, term] * centred(ratios, known, self.neutral[:, term], self.doubt) * known
 
 
 def prune(step: Prune, before: Standing | Proposals, probes: list[Parses], weights: Weights) -> Standing:

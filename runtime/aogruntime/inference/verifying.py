@@ -17,7 +17,6 @@ from aogruntime.profiling import Profile
 from aogruntime.workers import Workers
 
 _NEVER = -1e6  # The log prior of a case whose parts were skipped.
-_MIRROR = poses.make(0, 0, hand=-1)
 
 
 def place(table: Parses, placement: Placement, upward: bool, dropped: Mask | None) -> Places:
@@ -54,8 +53,8 @@ def probe(
         unmatched = np.isnan(at.matched[:, 0])
         start, spread = np.where(unmatched[:, None], start, at.matched), None
     if step.mirrored:
-        start = poses.compose(start, _MIRROR)
-        spread = spread and Placement(_MIRROR, seen_from(_MIRROR, spread.covariance))
+        start = poses.compose(start, poses.MIRROR)
+        spread = spread and Placement(poses.MIRROR, seen_from(poses.MIRROR, spread.covariance))
 
     found, terms, known = start.copy(), np.zeros((len(start), 4)), np.zeros((len(start), 4))
     dropped = at.dropped if isinstance(at, Places) else None

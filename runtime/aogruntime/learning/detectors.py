@@ -95,20 +95,23 @@ def fit_alpha(
         lambda done: advance(0.3 + 0.7 * done),
         step.options.get("patches"),
     )
-    detector = attrs.evolve(scout, network=network)
     if step.is_part:
         # It learned against the hardest lookalikes. But what hides a part is anything at all, so that is its rival.
-        plain = [attrs.evolve(detector, slope=1.0, offset=0.0)]
-        on = _probed(samples, samples.draw(True, _PROBES), plain)
-        offset = _offset(on, _probed(samples, samples.background(_PROBES, held_back=True), plain), 1.0)
-        detector = attrs.evolve(scout, network=network.raised(offset))
+        offset = _offset(*_held_back_scores(samples, Detector(scout.terminal, 0.0, network=network)), 1.0)
+        network = network.raised(offset)
+    detector = attrs.evolve(scout, network=network)
     return Fitted(detector, samples.examples, {0: detector}, false_alarms)
 
 
 def _calibrated(samples: NodeSamples, terminal: Terminal, threshold: float) -> Detector:
-    on = _probed(samples, samples.draw(True, _PROBES), [Detector(terminal, 0.0)])
-    off_node = _probed(samples, samples.background(_PROBES, held_back=True), [Detector(terminal, 0.0)])
-    return Detector(terminal, threshold, *_log_ratio(on, off_node), per_octave=samples.per_octave)
+    slope, offset = _log_ratio(*_held_back_scores(samples, Detector(terminal, 0.0)))
+    return attrs.evolve(samples.detector(terminal, threshold), slope=slope, offset=offset)
+
+
+def _held_back_scores(samples: NodeSamples, detector: Detector) -> tuple[Floats, Floats]:
+    """On the node's examples, and on background."""
+    on = _probed(samples, samples.draw(True, _PROBES), [detector])
+    return on, _probed(samples, samples.background(_PROBES, held_back=True), [detector])
 
 
 def _fit_by_folds(folded: Folded, advance: Advance, options: dict[str, int]) -> Fitted:

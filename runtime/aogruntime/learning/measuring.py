@@ -29,7 +29,6 @@ _FEWEST_IN_A_BAND = 30
 _BAND = 2**0.25
 _USEFUL = 0.58  # The chance that an object outscores a false alarm.
 _NOWHERE = -1e9
-_MIRROR = poses.make(0, 0, hand=-1)
 
 
 def measure(steps: tuple[InferenceStep, ...], parameters: Parameters, trials: list[Trial]) -> Measurements:
@@ -116,7 +115,7 @@ class _Gauge:
             case ops.Suppress():
                 return Enough(1, tuple(self.need(each, at, least) for each in step.tables))
             case ops.Merge():
-                places = (poses.compose(at, _MIRROR) if source.mirrored else at for source in step.sources)
+                places = (poses.compose(at, poses.MIRROR) if source.mirrored else at for source in step.sources)
                 sources = zip(step.sources, places, strict=True)
                 return Enough(1, tuple(self.need(source.table, place, least) for source, place in sources))
             case ops.Predict():
